@@ -75,6 +75,16 @@ function joined(pieces: readonly Uint8Array[]): Uint8Array {
   return scratch.subarray(0, size);
 }
 
+/**
+ * The library always records the Arrow types in the footer's last entry, and many readers fail on a 64-bit decimal there.
+ * Under another key they pass it by, and go by Parquet's own types.
+ */
+function withoutArrowTypes(file: Uint8Array): Uint8Array {
+  const bytes = bufferOf(file);
+  bytes.write('barge:layout', bytes.lastIndexOf('ARROW:schema'));
+  return file;
+}
+
 /** From the pieces of a batch's Arrow stream. */
 export function toParquet(
   stream: readonly Uint8Array[],
@@ -83,9 +93,11 @@ export function toParquet(
   style: ChunkStyle | undefined,
 ): Uint8Array {
   // Writing consumes both the table and the properties.
-  return withWasm((wasm) =>
+  const file = withWasm((wasm) =>
     wasm.writeParquet(wasm.Table.fromIPCStream(joined(stream)), propertiesOf(wasm, batch, names, style)),
   );
+  // The causes of unreadable values are kept with those types, and a file that has any is never published.
+  return style && !batch.vectors.some(({ unreadable }) => unreadable) ? withoutArrowTypes(file) : file;
 }
 
 export function isParquet(file: Uint8Array): boolean {

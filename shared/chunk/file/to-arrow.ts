@@ -4,7 +4,6 @@ import type { Batch } from '../batch.ts';
 import { codecOf } from '../codec/codec.ts';
 import { ticksPerSecond } from '../codec/moment.ts';
 import { scalingOf } from '../codec/number.ts';
-import { rewidth } from '../codec/wide.ts';
 import { ColumnBuilder } from '../column-builder.ts';
 import { isAllUtf8, spansOf } from '../reader.ts';
 import { allValid, type FixedVector, isNull, setMissing, type Vector } from '../vector.ts';
@@ -18,9 +17,8 @@ function logicalType(type: ColumnType): arrow.DataType | undefined {
     'digits' in type && ticksPerSecond(type) === 1e9 ? arrow.TimeUnit.NANOSECOND : arrow.TimeUnit.MICROSECOND;
   switch (type.kind) {
     case 'decimal': {
-      // The file records its Arrow types too, and many readers know no narrower decimal.
-      const { digits, scale } = scalingOf(type)!;
-      return new arrow.Decimal(scale, Math.max(digits, scale), 128);
+      const { digits, scale, width } = scalingOf(type)!;
+      return new arrow.Decimal(scale, Math.max(digits, scale), width * 32);
     }
     case 'float':
       return type.bits === 32 ? new arrow.Float32() : new arrow.Float64();
@@ -43,8 +41,7 @@ function storageType(type: ColumnType): arrow.DataType {
   return width === 2 ? new arrow.Int64() : new arrow.Int32();
 }
 
-function storedValues({ words }: FixedVector, type: ColumnType, styled: boolean): ArrayBufferView {
-  if (styled && type.kind === 'decimal' && scalingOf(type)!.width === 2) return rewidth(words, 2, 4);
+function storedValues({ words }: FixedVector, type: ColumnType): ArrayBufferView {
   if (type.kind === 'integer' && type.bits === 16) return new Int16Array(words);
   if (type.kind !== 'boolean') return words;
   const bits = allValid(words.length);
@@ -72,7 +69,7 @@ function dataOf(vector: Vector, length: number, type: ColumnType, styled: boolea
   }
   if (styled && type.kind === 'uuid') return dataOf(spelledOut(vector, length, type), length, type, styled);
   const stored = (styled ? logicalType(type) : undefined) ?? storageType(type);
-  const { buffer, byteOffset, byteLength } = storedValues(vector, type, styled);
+  const { buffer, byteOffset, byteLength } = storedValues(vector, type);
   const values = new stored.ArrayType(buffer, byteOffset, byteLength / stored.ArrayType.BYTES_PER_ELEMENT) as unknown;
   return new arrow.Data(stored, 0, length, nullCount, [undefined, values, vector.validity] as never);
 }

@@ -140,6 +140,7 @@ test('DuckDB reads a styled file with its logical types and statistics', async (
   expect(
     await rows(`SELECT stats_min_value, compression FROM parquet_metadata($1) WHERE path_in_schema = 'n1'`),
   ).toEqual([['-3', 'ZSTD']]);
+  expect(await rows(`SELECT count(*) FROM parquet_kv_metadata($1) WHERE key = 'ARROW:schema'`)).toEqual([[0n]]);
   instance.closeSync();
 });
 
