@@ -1,4 +1,5 @@
 import { crc32 } from 'node:zlib';
+import { recycle } from '../../shared/chunk/builder.ts';
 import { digestBatch } from '../../shared/chunk/digest.ts';
 import { encodeChunk } from '../../shared/chunk/file.ts';
 import { batchBytes, isMostlyNull } from '../../shared/chunk/rows.ts';
@@ -32,6 +33,7 @@ async function stage(source: Source, table: TablePlan, unit: number, context: Ta
     const form = store.remote || (isStagedWhole(plan, table) && isMostlyNull(batch)) ? 'compact' : 'quick';
     const file = await encodeChunk(batch, table.source.schema.columns, final ? style : form);
     chunks.push({ id, key, rows: batch.rows, bytes, fileBytes: file.length, crc32: crc32(file), digest });
+    recycle(batch);
     await upload;
     upload = store.put(key, file);
     upload.catch(() => undefined);

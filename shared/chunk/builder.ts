@@ -2,6 +2,23 @@ import type { BatchLimits } from '../connectors/source.ts';
 import type { ColumnType } from '../schema/column-type.ts';
 import type { Batch } from './batch.ts';
 import { ColumnBuilder } from './column-builder.ts';
+import type { Vector } from './vector.ts';
+
+const MOST_SPARE_BYTES = 48 << 20;
+
+const built = new WeakSet<Batch>();
+let spare: Batch | undefined;
+
+function heldBytes(vector: Vector): number {
+  if (vector.form === 'fixed') return vector.words.buffer.byteLength;
+  return vector.offsets.buffer.byteLength + vector.data.buffer.byteLength;
+}
+
+/** Lets the thread's next batch overwrite this one, which saves it page faults and the collector a round. */
+export function recycle(batch: Batch): void {
+  const bytes = batch.vectors.reduce((sum, vector) => sum + heldBytes(vector), 0);
+  if (built.delete(batch) && bytes <= MOST_SPARE_BYTES) spare = batch;
+}
 
 /** Collects rows into batches: one value to each of `columns`, then `endRow`. */
 export class BatchBuilder {
@@ -15,6 +32,7 @@ export class BatchBuilder {
     this.columns = types.map((type) => new ColumnBuilder(type));
     this.rowBytes = this.columns.reduce((sum, { width }) => sum + 4 * Math.max(width, 1), 0);
     this.limits = limits;
+    this.takeSpare();
   }
 
   get freeRows(): number {
@@ -37,7 +55,14 @@ export class BatchBuilder {
   take(): Batch {
     const batch = { rows: this.rows, vectors: this.columns.map((column) => column.finish()) };
     this.rows = 0;
+    built.add(batch);
+    this.takeSpare();
     return batch;
+  }
+
+  private takeSpare(): void {
+    for (const [position, vector] of spare?.vectors.entries() ?? []) this.columns[position]?.reuse(vector);
+    spare = undefined;
   }
 }
 

@@ -42,13 +42,28 @@ export class ColumnBuilder {
     this.expectedRows = expectedRows;
   }
 
+  /** Before the first row: takes over the memory of a vector that a builder gave, and that nothing reads any more. */
+  reuse(vector: Vector): void {
+    this.words = (vector.form === 'fixed' ? vector.words : vector.offsets).subarray(0, 0);
+    if (vector.form === 'fixed') return;
+    this.data = Buffer.from(vector.data.buffer);
+    this.view = viewOf(this.data);
+  }
+
   /** Makes room for more rows, so that a decoder can fill `words` itself. */
   reserveRows(count: number): void {
     if (this.rows + count <= this.capacity) return;
+    const { words: old, width } = this;
+    const lengthFor = (rows: number): number => (width === 0 ? rows + 1 : rows * width);
+    const room = old.buffer.byteLength >> 2;
     this.capacity = Math.max(this.rows + count, this.capacity * 2, this.expectedRows);
-    const words = new Int32Array(this.width === 0 ? this.capacity + 1 : this.capacity * this.width);
-    words.set(this.words);
-    this.words = words;
+    if (lengthFor(this.rows + count) <= room) {
+      this.capacity = Math.min(this.capacity, width === 0 ? room - 1 : Math.floor(room / width));
+      this.words = new Int32Array(old.buffer, 0, lengthFor(this.capacity)).fill(0, old.length);
+    } else {
+      this.words = new Int32Array(lengthFor(this.capacity));
+      this.words.set(old);
+    }
     if (!this.validity) return;
     const validity = allValid(this.capacity);
     validity.set(this.validity);
