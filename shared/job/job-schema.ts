@@ -100,7 +100,7 @@ const limits = section({
   attempts: about(count(1), 'Tries of one task.'),
   restarts: about(count(0), 'New snapshots that a run may take by itself.'),
   fetchRows: about(count(1), 'Rows per round trip from the source.'),
-  batchRows: about(count(1), 'Rows per statement, for a target that binds rows.'),
+  batchRows: about(count(1), 'The most rows per statement, for a target that binds rows.'),
   transactionRows: about(count(1), 'Rows per transaction, which caps a chunk.'),
 });
 

@@ -44,6 +44,7 @@ export class OracleSession implements SqlSession {
   #closing: Promise<void> | undefined;
   #inTransaction = false;
   #overdue = false;
+  #roundTripMs = Infinity;
 
   constructor(driver: oracledb.Connection) {
     this.#driver = driver;
@@ -57,6 +58,11 @@ export class OracleSession implements SqlSession {
   /** A call ran out of time and could not be broken off, so the connection was dropped. */
   get overdue(): boolean {
     return this.#overdue;
+  }
+
+  /** The quickest statement so far. */
+  get roundTripMs(): number {
+    return this.#roundTripMs;
   }
 
   /** Both travel with the next call. No timeout is 0. */
@@ -102,7 +108,9 @@ export class OracleSession implements SqlSession {
 
   async execute(sql: string, binds: readonly Bind[] = []): Promise<number> {
     const options = { autoCommit: !this.#inTransaction };
+    const started = performance.now();
     const { rowsAffected, warning } = await this.call((driver) => driver.execute(sql, [...binds], options));
+    this.#roundTripMs = Math.min(this.#roundTripMs, performance.now() - started);
     if (warning?.code === COMPILE_ERRORS) throw fatalError('oracle-error', warning.message, 'See USER_ERRORS.');
     return rowsAffected ?? 0;
   }

@@ -110,8 +110,7 @@ export function binderOf({ declared, type }: TargetColumn, vector: Vector, rows:
     const raw: Form = { sql: '?', types: [RAW], maxSize: Math.max(1, longestValue(vector)) };
     return base === 'BLOB' ? lob(read, raw, 'EMPTY_BLOB()') : { read, forms: [raw], last: base !== 'RAW' };
   }
-  const texts = textsOf(vector, type, rows);
-  const text: Reader<string> = (row) => texts[row]!;
+  const text = textsOf(vector, type, rows);
   const or = <T>(change: (text: string) => T | undefined, cause: string): Reader<T | Unfit> =>
     mapped(text, (value) => change(value) ?? new Unfit(cause));
   if (type.kind === 'timestamp') return single(mapped(text, masked(type)), VARCHAR, SCALAR_TEXT, momentSql('?', type));

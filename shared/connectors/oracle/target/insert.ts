@@ -1,20 +1,11 @@
 import type oracledb from 'oracledb';
-import type { Batch } from '../../../chunk/batch.ts';
-import { longestValue } from '../../../chunk/reader.ts';
-import { runsWithin, sliceRows } from '../../../chunk/rows.ts';
 import type { Inserted, InsertRequest, Refusal } from '../../sql/target/engine.ts';
 import { type Binder, binderOf, type Form, Unfit } from '../codec/bind.ts';
 import { classify, isDataError, isOra, oracleMessage } from '../errors.ts';
 import { qualify, quoteList } from '../names.ts';
 import type { Server } from '../server.ts';
 import type { OracleSession } from '../session.ts';
-
-const STATEMENT_BYTES = 8 << 20;
-/** Thick mode sets aside the longest value's size for every row, unless that is long. */
-const BUFFERED_VALUE = 32_768;
-const BUFFER_BYTES = 128 << 20;
-/** Oracle counts batch errors in 16 bits. */
-const MOST_ROWS = 65_000;
+import { type Run, statementRows } from './statement-rows.ts';
 
 export interface Inserting {
   session: OracleSession;
@@ -31,20 +22,10 @@ interface Group {
 
 type Named = Binder & { name: string };
 
-/** The runs of rows that each make one statement, and where they start. */
-function* statements(batch: Batch, batchRows: number): Iterable<[from: number, rows: Batch]> {
-  const width = batch.vectors.reduce((sum, vector) => sum + Math.min(longestValue(vector), BUFFERED_VALUE), 1);
-  const most = Math.min(batchRows, MOST_ROWS, Math.ceil(BUFFER_BYTES / width));
-  for (let start = 0; start < batch.rows; start += most) {
-    const rows = sliceRows(batch, start, start + most);
-    for (const [from, to] of runsWithin(rows, STATEMENT_BYTES)) yield [start + from, sliceRows(rows, from, to)];
-  }
-}
-
-function groupRows(binders: readonly Named[], rows: number, refused: Refusal[]): Group[] {
+function groupRows(binders: readonly Named[], [from, to]: Run, refused: Refusal[]): Group[] {
   const groups = new Map<string, Group>();
   const varying = binders.flatMap((binder, at) => (binder.formOf ? [at] : []));
-  next: for (let row = 0; row < rows; row++) {
+  next: for (let row = from; row < to; row++) {
     // oxlint-disable-next-line unicorn/no-new-array -- one that grows is copied, and left with spare room
     const values = new Array<unknown>(binders.length);
     for (let at = 0; at < binders.length; at++) {
@@ -100,9 +81,8 @@ async function insertGroup(
   return batchErrors.map((error) => refusalOf(error, names, group.rows[error.offset ?? 0]));
 }
 
-async function insertSlice({ session, server }: Inserting, request: InsertRequest): Promise<Refusal[]> {
-  const { table, columns, batch, directPath } = request;
-  const binders = columns
+function bindersOf({ columns, batch }: InsertRequest, server: Server): Named[] {
+  return columns
     .map((column, at): Named => ({
       formOf: undefined,
       last: false,
@@ -110,10 +90,18 @@ async function insertSlice({ session, server }: Inserting, request: InsertReques
       name: column.name,
     }))
     .sort((a, b) => Number(a.last) - Number(b.last) || (a.forms[0]!.maxSize ?? 0) - (b.forms[0]!.maxSize ?? 0));
+}
+
+async function insertRun(
+  session: OracleSession,
+  { table, directPath }: InsertRequest,
+  binders: readonly Named[],
+  run: Run,
+): Promise<Refusal[]> {
   const names = binders.map(({ name }) => name);
   let refused: Refusal[] = [];
   // After a direct-path insert the transaction cannot touch the table again, so only the last and largest can be one.
-  const groups = groupRows(binders, batch.rows, refused).sort((a, b) => a.rows.length - b.rows.length);
+  const groups = groupRows(binders, run, refused).sort((a, b) => a.rows.length - b.rows.length);
   for (const group of groups) {
     refused = refused.concat(
       await insertGroup(session, qualify(table), names, group, directPath && group === groups.at(-1)),
@@ -137,19 +125,18 @@ async function lockAlone(session: OracleSession, table: string): Promise<void> {
   }
 }
 
-export async function insertBatch(inserting: Inserting, request: InsertRequest): Promise<Inserted> {
+export async function insertBatch(
+  { session, server, batchRows }: Inserting,
+  request: InsertRequest,
+): Promise<Inserted> {
   const { batch, directPath, table, columns } = request;
   try {
-    if (directPath) {
-      await lockAlone(inserting.session, qualify(table));
-      return { refused: await insertSlice(inserting, request), stored: true };
-    }
+    const binders = bindersOf(request, server);
+    const runs: Iterable<Run> = directPath ? [[0, batch.rows]] : statementRows(batch, batchRows, session.roundTripMs);
+    if (directPath) await lockAlone(session, qualify(table));
     const refused: Refusal[] = [];
-    for (const [from, rows] of statements(batch, inserting.batchRows)) {
-      for (const refusal of await insertSlice(inserting, { ...request, batch: rows })) {
-        refused.push({ ...refusal, row: from + refusal.row! });
-      }
-    }
+    for (const run of runs)
+      for (const refusal of await insertRun(session, request, binders, run)) refused.push(refusal);
     return { refused, stored: true };
   } catch (error) {
     return {
