@@ -50,11 +50,7 @@ export async function fleet() {
 export async function shapes() {
   for (const shape of Object.values(SHAPES)) {
     const { source, reset, floor, analyzed, barge, check } = await stageShape(shape);
-    await compare(
-      `${rowsOf(shape)} rows, ${shape.title}`,
-      [floor, { ...analyzed, peer: true, check: {} }, barge()],
-      check,
-    );
+    await compare(`${rowsOf(shape)} rows, ${shape.title}`, [floor, analyzed, barge()], check);
     await Promise.all([source.query('DROP TABLE t'), reset()]);
   }
 }

@@ -17,7 +17,8 @@ export async function scaleOut() {
   const fleets = [await startFleet({ connections, extractors: 8, loaders: 8 }), await startFleet({ connections })];
   const job = { source: 'a', target: 'b' };
   const contenders = [
-    onFleet('8 extractors, 8 loaders', fleets[0], job),
+    onFleet('8 extractors, 8 loaders, just started', fleets[0], job),
+    onFleet('The same fleet again', fleets[0], job),
     onFleet('1 extractor, 1 loader', fleets[1], job),
   ];
   await compare('Scale-out, each connection capped at 2 MiB/s', contenders, { ...check, runs: 1 });
