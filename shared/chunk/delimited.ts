@@ -4,7 +4,7 @@ import { BACKSLASH, writeAscii, writeHex } from './codec/ascii.ts';
 import { type Codec, codecOf, MAX_FORMATTED } from './codec/codec.ts';
 import { ColumnBuilder } from './column-builder.ts';
 import { textReader } from './reader.ts';
-import { type BytesVector, isMissing, type Vector } from './vector.ts';
+import { type BytesVector, copyValue, isMissing, type Vector, viewOf } from './vector.ts';
 
 /** How an engine differs from canonical text. */
 export interface Dialect {
@@ -26,6 +26,7 @@ const ESCAPES = new Uint8Array(256);
 for (const [byte, letter] of Object.entries({ '\0': '0', '\t': 't', '\n': 'n', '\r': 'r', '\\': '\\' })) {
   ESCAPES[byte.charCodeAt(0)] = letter.charCodeAt(0);
 }
+const ESCAPED = [...ESCAPES.keys()].filter((byte) => ESCAPES[byte] !== 0);
 
 /** Every field has the same shape, which keeps the loop over them quick. */
 interface Field {
@@ -34,6 +35,8 @@ interface Field {
   /** The fast form, or without a codec the offsets in `data`. */
   words: Int32Array;
   data: Buffer | undefined;
+  /** The same bytes, if they are written as they are. */
+  verbatim: DataView | undefined;
   /** For hexadecimal digits, what precedes them. */
   hexPrefix: string | undefined;
 }
@@ -58,13 +61,15 @@ function fieldOf(given: Vector, rows: number, type: ColumnType, dialect: Dialect
   if (vector.form === 'bytes') {
     const hex = type.kind === 'binary' && !spell && dialect.binary !== 'raw';
     const hexPrefix = hex ? (dialect.binary === 'bytea' ? String.raw`\\x` : '') : undefined;
-    return { validity, codec: undefined, words: vector.offsets, data: vector.data, hexPrefix };
+    const { offsets, data } = vector;
+    const verbatim = hex || ESCAPED.some((byte) => data.includes(byte)) ? undefined : viewOf(data);
+    return { validity, codec: undefined, words: offsets, data, verbatim, hexPrefix };
   }
   const codec = { ...codecOf(bare ? { ...type, zone: 'none' } : type)! };
   if (type.kind === 'boolean') {
     codec.format = (words, at, out, position) => writeAscii(out, position, dialect.booleans[words[at] === 0 ? 0 : 1]);
   }
-  return { validity, codec, words: vector.words, data: undefined, hexPrefix: undefined };
+  return { validity, codec, words: vector.words, data: undefined, verbatim: undefined, hexPrefix: undefined };
 }
 
 /** Writes at most two bytes for each that it is given. */
@@ -99,17 +104,19 @@ class Writer {
   next(): Buffer {
     const { fields, rows } = this;
     const out = Buffer.allocUnsafe(PIECE_BYTES + 2 * MAX_FORMATTED);
+    const view = viewOf(out);
     let { row, column } = this;
     let at = 0;
     while (row < rows && at < PIECE_BYTES) {
-      const { validity, codec, words, data, hexPrefix } = fields[column]!;
+      const { validity, codec, words, data, verbatim, hexPrefix } = fields[column]!;
       if (isMissing(validity, row)) at = writeAscii(out, at, '\\N');
       else if (codec) at = codec.format(words, row * codec.width, out, at);
       else {
         const start = words[row]! + this.written;
         const end = Math.min(words[row + 1]!, start + ((PIECE_BYTES - at) >> 1) + 1);
         if (hexPrefix && this.written === 0) at = writeAscii(out, at, hexPrefix);
-        at = writeBytes(data!, start, end, hexPrefix !== undefined, out, at);
+        if (verbatim) copyValue(verbatim, start, end - start, view, at);
+        at = verbatim ? at + end - start : writeBytes(data!, start, end, hexPrefix !== undefined, out, at);
         this.written = end === words[row + 1] ? 0 : end - words[row]!;
         if (this.written > 0) continue;
       }

@@ -1,5 +1,5 @@
 import type { Batch } from './batch.ts';
-import { allValid, copyBytes, isMissing, presentRows, setMissing, type Vector } from './vector.ts';
+import { allValid, copyBytes, isMissing, presentCount, setMissing, type Vector } from './vector.ts';
 
 /** Rows from `from` up to `to`, one run after the other. */
 type Runs = readonly { from: number; to: number }[];
@@ -88,7 +88,7 @@ export function batchBytes(batch: Batch): number {
 
 /** A NULL takes a value's room in a vector, so such a batch is several times the size of its rows in a database. */
 export function isMostlyNull({ rows, vectors }: Batch): boolean {
-  return 2 * vectors.reduce((sum, vector) => sum + presentRows(vector, rows).length, 0) < rows * vectors.length;
+  return 2 * vectors.reduce((sum, vector) => sum + presentCount(vector, rows), 0) < rows * vectors.length;
 }
 
 export function rowBytes(batch: Batch, row: number): number {

@@ -38,10 +38,13 @@ export function setMissing(validity: Uint8Array, row: number): void {
   validity[row >> 3]! &= ~(1 << (row & 7));
 }
 
-function countBits(bytes: Uint8Array): number {
+export function presentCount({ validity }: Vector, rows: number): number {
+  if (!validity) return rows;
   let count = 0;
-  for (let i = 0; i < bytes.length; i++) {
-    const pairs = bytes[i]! - ((bytes[i]! >> 1) & 0x55);
+  for (let i = 0; i * 8 < rows; i++) {
+    // The last byte may have bits to spare.
+    const bits = validity[i]! & ((1 << Math.min(8, rows - i * 8)) - 1);
+    const pairs = bits - ((bits >> 1) & 0x55);
     const fours = (pairs & 0x33) + ((pairs >> 2) & 0x33);
     count += (fours & 15) + (fours >> 4);
   }
@@ -51,20 +54,18 @@ function countBits(bytes: Uint8Array): number {
 let counting = new Int32Array(0);
 
 /** The rows that have a value, in order, so that work on a vector can follow its values and not its NULLs. */
-export function presentRows({ validity }: Vector, rows: number): Int32Array {
+export function presentRows(vector: Vector, rows: number): Int32Array {
+  const { validity } = vector;
   if (!validity) {
     if (rows > counting.length) counting = new Int32Array(rows + (rows >> 3)).map((_, row) => row);
     return counting.subarray(0, rows);
   }
-  const present = new Int32Array(countBits(validity));
-  let count = 0;
-  for (let byte = 0; byte < validity.length; byte++) {
-    for (let bits = validity[byte]!; bits !== 0; bits &= bits - 1)
+  const present = new Int32Array(presentCount(vector, rows));
+  for (let byte = 0, count = 0; count < present.length; byte++) {
+    for (let bits = validity[byte]!; bits !== 0 && count < present.length; bits &= bits - 1)
       present[count++] = byte * 8 + 31 - Math.clz32(bits & -bits);
   }
-  // The last byte may have bits to spare.
-  while (count > 0 && present[count - 1]! >= rows) count--;
-  return present.subarray(0, count);
+  return present;
 }
 
 export function viewOf(array: ArrayBufferView): DataView {
@@ -78,12 +79,26 @@ export function bufferOf(array: ArrayBufferView): Buffer {
 /** Below this length a loop is quicker than a call into the runtime. */
 export const SHORT_BYTES = 64;
 
+function copyLong(from: ArrayBufferView, start: number, length: number, to: ArrayBufferView, at: number): void {
+  new Uint8Array(to.buffer, to.byteOffset + at, length).set(
+    new Uint8Array(from.buffer, from.byteOffset + start, length),
+  );
+}
+
 /** Gives the position after the copy. */
 export function copyBytes(from: Uint8Array, start: number, end: number, to: Uint8Array, at: number): number {
-  if (end - start > SHORT_BYTES) {
-    to.set(new Uint8Array(from.buffer, from.byteOffset + start, end - start), at);
-    return at + end - start;
-  }
-  for (let i = start; i < end; i++) to[at++] = from[i]!;
-  return at;
+  if (end - start > SHORT_BYTES) copyLong(from, start, end - start, to, at);
+  else for (let i = 0; i < end - start; i++) to[at + i] = from[start + i]!;
+  return at + end - start;
+}
+
+/** For a caller that has views, through which four bytes move at a time. */
+export function copyValue(from: DataView, start: number, length: number, to: DataView, at: number): void {
+  if (length < 4) {
+    for (let i = 0; i < length; i++) to.setUint8(at + i, from.getUint8(start + i));
+  } else if (length <= 2 * SHORT_BYTES) {
+    const last = length - 4;
+    for (let i = 0; i < last; i += 4) to.setInt32(at + i, from.getInt32(start + i, true), true);
+    to.setInt32(at + last, from.getInt32(start + last, true), true);
+  } else copyLong(from, start, length, to, at);
 }

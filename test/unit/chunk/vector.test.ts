@@ -136,11 +136,24 @@ describe('delimited text', () => {
   });
 
   test('spreads a long value over pieces', () => {
-    const columns: ColumnType[] = [{ kind: 'binary' }, { kind: 'text' }];
-    const batch = batchOf(columns, [['ab'.repeat(300_000), '\t'.repeat(200_000)]]);
+    const columns: ColumnType[] = [{ kind: 'binary' }, { kind: 'text' }, { kind: 'text' }];
+    const plain = Array.from({ length: 50_000 }, (_, n) => n).join('ü');
+    const batch = batchOf(columns, [['ab'.repeat(300_000), '\t'.repeat(200_000), plain]]);
     expect(lines(batch, columns, { booleans: ['f', 't'], binary: 'bytea' })).toBe(
-      `\\\\x${'ab'.repeat(300_000)}\t${'\\t'.repeat(200_000)}\n`,
+      `\\\\x${'ab'.repeat(300_000)}\t${'\\t'.repeat(200_000)}\t${plain}\n`,
     );
+  });
+
+  test.each([
+    ['\0', '\\0'],
+    ['\t', '\\t'],
+    ['\n', '\\n'],
+    ['\r', '\\r'],
+    ['\\', '\\\\'],
+  ])("escapes a column's only %j", (character, escaped) => {
+    const columns: ColumnType[] = [{ kind: 'text' }];
+    const batch = batchOf(columns, [['plain'], [`last${character}`]]);
+    expect(lines(batch, columns, { booleans: ['0', '1'], binary: 'raw' })).toBe(`plain\nlast${escaped}\n`);
   });
 });
 

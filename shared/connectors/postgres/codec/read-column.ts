@@ -4,10 +4,11 @@ import { momentText } from '../../../chunk/codec/moment.ts';
 import { type Scaling, scalingOf } from '../../../chunk/codec/number.ts';
 import { WORD } from '../../../chunk/codec/wide.ts';
 import type { ColumnBuilder } from '../../../chunk/column-builder.ts';
+import { copyValue } from '../../../chunk/vector.ts';
 import { type BargeError, fatalError } from '../../../errors.ts';
 import type { ColumnType, TypeOf } from '../../../schema/column-type.ts';
 import { readNumeral, readScaled } from './numeric.ts';
-import { copyValue, EPOCH_DAYS, EPOCH_MICROS } from './wire.ts';
+import { EPOCH_DAYS, EPOCH_MICROS } from './wire.ts';
 
 /** The values of one column in some rows, NULLs left out: the entries of `fields` from `from` up to `to`. */
 export interface Block {

@@ -2,10 +2,17 @@ import { readInterval } from '../../../chunk/codec/interval.ts';
 import { type Scaling, scalingOf } from '../../../chunk/codec/number.ts';
 import { WORD } from '../../../chunk/codec/wide.ts';
 import { ColumnBuilder } from '../../../chunk/column-builder.ts';
-import { type BytesVector, type FixedVector, isMissing, type Vector, viewOf } from '../../../chunk/vector.ts';
+import {
+  type BytesVector,
+  copyValue,
+  type FixedVector,
+  isMissing,
+  type Vector,
+  viewOf,
+} from '../../../chunk/vector.ts';
 import type { ColumnType } from '../../../schema/column-type.ts';
 import { groupsNeeded, NUMERIC_HEAD, writeNumeral, writeScaled } from './numeric.ts';
-import { copyValue, EPOCH_DAYS, EPOCH_MICROS } from './wire.ts';
+import { EPOCH_DAYS, EPOCH_MICROS } from './wire.ts';
 
 /** Some rows of one column: those of its `rows` from `from` up to `to`. */
 export interface Block {
