@@ -19,7 +19,7 @@ export interface BytesVector extends Values {
   data: Buffer;
 }
 
-/** One column of a batch, in Arrow's layout. Vectors are shared between batches and never changed. */
+/** One column of a batch, in Arrow's layout. Vectors are shared between batches, and not changed before `recycle`. */
 export type Vector = FixedVector | BytesVector;
 
 export function isMissing(validity: Uint8Array | undefined, row: number): boolean {

@@ -6,7 +6,7 @@ import { bufferOf, type Vector } from '../vector.ts';
 
 type Wasm = typeof WasmLibrary;
 
-/** Makes a chunk a file that a Parquet target can publish as it is. */
+/** Makes a batch that fits, and so has no unreadable value, a file that a Parquet target can publish as it is. */
 export type ChunkStyle = { compression: 'snappy' | 'zstd'; names: string[] };
 
 const HUGE_BYTES = 4 << 20;
@@ -96,8 +96,7 @@ export function toParquet(
   const file = withWasm((wasm) =>
     wasm.writeParquet(wasm.Table.fromIPCStream(joined(stream)), propertiesOf(wasm, batch, names, style)),
   );
-  // The causes of unreadable values are kept with those types, and a file that has any is never published.
-  return style && !batch.vectors.some(({ unreadable }) => unreadable) ? withoutArrowTypes(file) : file;
+  return style ? withoutArrowTypes(file) : file;
 }
 
 export function isParquet(file: Uint8Array): boolean {

@@ -41,28 +41,25 @@ test('a chunk of several row groups, with one vector in two columns, comes back 
   for (const read of vectors) expect(Buffer.compare(bufferOf(read.words), bufferOf(vector.words))).toBe(0);
 });
 
-test.each(['quick', 'compact', styleOf([{ kind: 'text' }])])(
-  'invalid and unreadable values become bad rows (%j)',
-  async (style) => {
-    const types: ColumnType[] = [{ kind: 'text' }];
-    const builder = new BatchBuilder(types, NO_LIMITS);
-    const [column] = builder.columns;
-    column.bytes(Buffer.of(0xc3));
-    column.bytes(Buffer.of(0xbc));
-    column.text('ü');
-    column.unreadable('the geometry has measures');
-    column.text('\ud83d');
-    builder.endRow(5);
-    const fitted = fitBatch(await staged(builder.take(), types, style), types, targetColumns(types), []);
-    expect(textRows(fitted.batch, types)).toEqual([['ü']]);
-    expect(fitted.problems.map(({ row, cause }) => `${row} ${cause}`)).toEqual([
-      '0 the text holds bytes that are not valid UTF-8',
-      '1 the text holds bytes that are not valid UTF-8',
-      '3 the geometry has measures',
-      '4 the text holds half of a surrogate pair',
-    ]);
-  },
-);
+test.each(['quick', 'compact'])('invalid and unreadable values become bad rows (%j)', async (style) => {
+  const types: ColumnType[] = [{ kind: 'text' }];
+  const builder = new BatchBuilder(types, NO_LIMITS);
+  const [column] = builder.columns;
+  column.bytes(Buffer.of(0xc3));
+  column.bytes(Buffer.of(0xbc));
+  column.text('ü');
+  column.unreadable('the geometry has measures');
+  column.text('\ud83d');
+  builder.endRow(5);
+  const fitted = fitBatch(await staged(builder.take(), types, style), types, targetColumns(types), []);
+  expect(textRows(fitted.batch, types)).toEqual([['ü']]);
+  expect(fitted.problems.map(({ row, cause }) => `${row} ${cause}`)).toEqual([
+    '0 the text holds bytes that are not valid UTF-8',
+    '1 the text holds bytes that are not valid UTF-8',
+    '3 the geometry has measures',
+    '4 the text holds half of a surrogate pair',
+  ]);
+});
 
 test.each([
   [256 << 20, 'compact'],
