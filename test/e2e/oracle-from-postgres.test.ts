@@ -155,6 +155,20 @@ test('an account with only INSERT appends, once an administrator has made the le
   expect(await tally(owner, 't')).toEqual(tallyOf(50));
 });
 
+test('a wide chunk goes in several statements, and each names its own bad rows', async () => {
+  const more = Array.from({ length: 198 }, (_, n) => `c${n}`);
+  const bad = [1, 250, 251, 600, 601, 900];
+  const { target, ends } = await pair(
+    `${rows(900)} ALTER TABLE t ${more.map((name) => `ADD ${name} int`).join()}`,
+    [`CREATE TABLE t (id NUMBER(9) CHECK (id NOT IN (${bad})), word VARCHAR2(9), ${more.join(' INT, ')} INT)`],
+    { server: standin },
+  );
+  const defaults = { mode: 'append', maxRejects: 9, split: { by: 'none' } };
+  const summary = await runJob({ ...ends, defaults, limits: { batchRows: 600 } }, { status: 3 });
+  expect((await rejectsOf(summary)).map(({ row }) => Number(row.id))).toEqual(bad);
+  expect(await column(target, 'SELECT COUNT(DISTINCT id) FROM t')).toEqual(['894']);
+});
+
 test('the direct path takes a chunk in one statement, and still sets a bad row aside', async () => {
   const { target, ends } = await pair(
     rows(3000),

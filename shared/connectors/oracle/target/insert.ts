@@ -5,7 +5,7 @@ import { classify, isDataError, isOra, oracleMessage } from '../errors.ts';
 import { qualify, quoteList } from '../names.ts';
 import type { Server } from '../server.ts';
 import type { OracleSession } from '../session.ts';
-import { type Run, statementRows } from './statement-rows.ts';
+import { slicesOf, statementRows } from './statement-rows.ts';
 
 export interface Inserting {
   session: OracleSession;
@@ -22,7 +22,7 @@ interface Group {
 
 type Named = Binder & { name: string };
 
-function groupRows(binders: readonly Named[], [from, to]: Run, refused: Refusal[]): Group[] {
+function groupRows(binders: readonly Named[], from: number, to: number, refused: Refusal[]): Group[] {
   const groups = new Map<string, Group>();
   const varying = binders.flatMap((binder, at) => (binder.formOf ? [at] : []));
   next: for (let row = from; row < to; row++) {
@@ -81,8 +81,9 @@ async function insertGroup(
   return batchErrors.map((error) => refusalOf(error, names, group.rows[error.offset ?? 0]));
 }
 
-function bindersOf({ columns, batch }: InsertRequest, server: Server): Named[] {
-  return columns
+async function insertSlice({ session, server }: Inserting, request: InsertRequest): Promise<Refusal[]> {
+  const { table, columns, batch, directPath } = request;
+  const binders = columns
     .map((column, at): Named => ({
       formOf: undefined,
       last: false,
@@ -90,22 +91,16 @@ function bindersOf({ columns, batch }: InsertRequest, server: Server): Named[] {
       name: column.name,
     }))
     .sort((a, b) => Number(a.last) - Number(b.last) || (a.forms[0]!.maxSize ?? 0) - (b.forms[0]!.maxSize ?? 0));
-}
-
-async function insertRun(
-  session: OracleSession,
-  { table, directPath }: InsertRequest,
-  binders: readonly Named[],
-  run: Run,
-): Promise<Refusal[]> {
   const names = binders.map(({ name }) => name);
-  let refused: Refusal[] = [];
-  // After a direct-path insert the transaction cannot touch the table again, so only the last and largest can be one.
-  const groups = groupRows(binders, run, refused).sort((a, b) => a.rows.length - b.rows.length);
-  for (const group of groups) {
-    refused = refused.concat(
-      await insertGroup(session, qualify(table), names, group, directPath && group === groups.at(-1)),
-    );
+  const refused: Refusal[] = [];
+  const step = directPath ? batch.rows : statementRows(columns.length, session.roundTripMs);
+  for (let from = 0; from < batch.rows; from += step) {
+    const groups = groupRows(binders, from, Math.min(from + step, batch.rows), refused);
+    // After a direct-path insert the transaction cannot touch the table again, so only the last and largest can be one.
+    for (const group of groups.sort((a, b) => a.rows.length - b.rows.length)) {
+      const direct = directPath && group === groups.at(-1);
+      for (const refusal of await insertGroup(session, qualify(table), names, group, direct)) refused.push(refusal);
+    }
   }
   return refused.sort((a, b) => (a.row ?? 0) - (b.row ?? 0));
 }
@@ -125,18 +120,19 @@ async function lockAlone(session: OracleSession, table: string): Promise<void> {
   }
 }
 
-export async function insertBatch(
-  { session, server, batchRows }: Inserting,
-  request: InsertRequest,
-): Promise<Inserted> {
+export async function insertBatch(inserting: Inserting, request: InsertRequest): Promise<Inserted> {
   const { batch, directPath, table, columns } = request;
   try {
-    const binders = bindersOf(request, server);
-    const runs: Iterable<Run> = directPath ? [[0, batch.rows]] : statementRows(batch, batchRows, session.roundTripMs);
-    if (directPath) await lockAlone(session, qualify(table));
+    if (directPath) {
+      await lockAlone(inserting.session, qualify(table));
+      return { refused: await insertSlice(inserting, request), stored: true };
+    }
     const refused: Refusal[] = [];
-    for (const run of runs)
-      for (const refusal of await insertRun(session, request, binders, run)) refused.push(refusal);
+    for (const [from, rows] of slicesOf(batch, inserting.batchRows)) {
+      for (const refusal of await insertSlice(inserting, { ...request, batch: rows })) {
+        refused.push({ ...refusal, row: from + refusal.row! });
+      }
+    }
     return { refused, stored: true };
   } catch (error) {
     return {
