@@ -1,5 +1,5 @@
 import type { ColumnType } from '../schema/column-type.ts';
-import { codecOf, MAX_FORMATTED } from './codec/codec.ts';
+import { type Codec, codecOf, MAX_FORMATTED } from './codec/codec.ts';
 import { type Reader, textReader } from './reader.ts';
 import { isMissing, type Vector } from './vector.ts';
 
@@ -7,10 +7,9 @@ const BLOCK_ROWS = 256;
 const spelled = Buffer.allocUnsafeSlow(BLOCK_ROWS * MAX_FORMATTED);
 
 /** Like `textReader`, and quicker for rows that are read in order: a block of them is cut from one string. */
-export function textsOf(vector: Vector, type: ColumnType, rows: number): Reader<string> {
+export function textsOf(vector: Vector, type: ColumnType, rows: number, codec: Codec = codecOf(type)!): Reader<string> {
   if (vector.form === 'bytes') return textReader(vector, type);
   const { words, validity } = vector;
-  const codec = codecOf(type)!;
   const offsets = new Int32Array(BLOCK_ROWS + 1);
   let first = -BLOCK_ROWS;
   let block = '';

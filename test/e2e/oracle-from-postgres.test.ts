@@ -19,6 +19,8 @@ const rows = (count: number) =>
 
 const ALL_BYTES = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte)).toString('hex');
 
+const TO_SECONDS = `TO_CHAR(?, 'YYYY-MM-DD HH24:MI:SS')`;
+
 /** PostgreSQL's type and value, then Oracle's type, and its text by the expression given. */
 const TYPES = [
   ['smallint', '-32768', 'NUMBER', '-32768'],
@@ -37,6 +39,9 @@ const TYPES = [
   ['text', '', 'CLOB', '0', 'LENGTH(?)'],
   ['bytea', `\\x${ALL_BYTES}`, 'BLOB', ALL_BYTES.toUpperCase()],
   ['date', '0044-03-15 BC', 'DATE', '-0044-03-15', `TO_CHAR(?, 'SYYYY-MM-DD')`],
+  ['date', '2024-02-29', 'DATE', '2024-02-29 00:00:00', TO_SECONDS],
+  ['timestamp(0)', '2024-02-29 10:00:00', 'TIMESTAMP(0)', '2024-02-29 10:00:00', TO_SECONDS],
+  ['timestamp(0)', '2024-02-29 00:00:01', 'TIMESTAMP(0)', '2024-02-29 00:00:01', TO_SECONDS],
   ['time', '04:04:04.000789', 'VARCHAR2', '04:04:04.000789'],
   ['timestamp', '2023-03-12 02:30:00.000789', 'TIMESTAMP(6)', '2023-03-12 02:30:00.000789', 'TO_CHAR(?)'],
   [

@@ -6,7 +6,7 @@ import { textsOf } from '../../../chunk/texts.ts';
 import type { Vector } from '../../../chunk/vector.ts';
 import { parseDeclared } from '../declared.ts';
 import { isUnicode, type Server } from '../server.ts';
-import { masked, momentSql, toDays, toMonths } from './datetime.ts';
+import { masked, momentSql, momentTexts, toDays, toMonths } from './datetime.ts';
 import { splitGeometry } from './geometry.ts';
 import { formatOf, parseVector } from './vector.ts';
 
@@ -110,10 +110,12 @@ export function binderOf({ declared, type }: TargetColumn, vector: Vector, rows:
     const raw: Form = { sql: '?', types: [RAW], maxSize: Math.max(1, longestValue(vector)) };
     return base === 'BLOB' ? lob(read, raw, 'EMPTY_BLOB()') : { read, forms: [raw], last: base !== 'RAW' };
   }
+  if (type.kind === 'timestamp') {
+    return single(mapped(momentTexts(vector, type, rows), masked(type)), VARCHAR, SCALAR_TEXT, momentSql('?', type));
+  }
   const text = textsOf(vector, type, rows);
   const or = <T>(change: (text: string) => T | undefined, cause: string): Reader<T | Unfit> =>
     mapped(text, (value) => change(value) ?? new Unfit(cause));
-  if (type.kind === 'timestamp') return single(mapped(text, masked(type)), VARCHAR, SCALAR_TEXT, momentSql('?', type));
   switch (base) {
     case 'NUMBER':
     case 'FLOAT':

@@ -1,5 +1,9 @@
 import oracledb from 'oracledb';
+import { type Codec, codecOf } from '../../../chunk/codec/codec.ts';
 import { intervalNanos, readInterval, SECOND_NANOS } from '../../../chunk/codec/interval.ts';
+import type { Reader } from '../../../chunk/reader.ts';
+import { textsOf } from '../../../chunk/texts.ts';
+import type { Vector } from '../../../chunk/vector.ts';
 import type { TypeOf } from '../../../schema/column-type.ts';
 
 // Dates and timestamps travel as text, because the driver's Date cuts them to milliseconds and shifts them.
@@ -7,15 +11,20 @@ import type { TypeOf } from '../../../schema/column-type.ts';
 export type Timestamp = TypeOf<'timestamp'>;
 
 const DATE_MASK = 'SYYYY-MM-DD HH24:MI:SS';
+const MIDNIGHT = Buffer.from(' 00:00:00');
+
+function isDate({ digits, zone }: Timestamp): boolean {
+  return digits === 0 && zone === 'none';
+}
 
 export function timestampMask(digits: number, zoned: boolean): string {
   return DATE_MASK + (digits > 0 ? `.FF${digits}` : '') + (zoned ? 'TZH:TZM' : '');
 }
 
 /** The SQL that reads a value from `text`, which is a bind or a literal in the form that `masked` gives. */
-export function momentSql(text: string, { digits, zone }: Timestamp): string {
-  if (zone !== 'none') return `TO_TIMESTAMP_TZ(${text}, '${timestampMask(9, true)}')`;
-  return digits === 0 ? `TO_DATE(${text}, '${DATE_MASK}')` : `TO_TIMESTAMP(${text}, '${timestampMask(9, false)}')`;
+export function momentSql(text: string, type: Timestamp): string {
+  if (type.zone !== 'none') return `TO_TIMESTAMP_TZ(${text}, '${timestampMask(9, true)}')`;
+  return isDate(type) ? `TO_DATE(${text}, '${DATE_MASK}')` : `TO_TIMESTAMP(${text}, '${timestampMask(9, false)}')`;
 }
 
 /** The S of SYYYY is a blank, or a minus for BC. */
@@ -36,6 +45,21 @@ function toMaskedZoned(canonical: string): string {
 
 export function masked({ zone }: Timestamp): (canonical: string) => string {
   return zone === 'none' ? toMasked : toMaskedZoned;
+}
+
+function withoutMidnight(codec: Codec): Codec {
+  const format: Codec['format'] = (words, at, out, position) => {
+    const end = codec.format(words, at, out, position);
+    const time = end - MIDNIGHT.length;
+    for (let i = MIDNIGHT.length - 1; i >= 0; i--) if (out[time + i] !== MIDNIGHT[i]) return end;
+    return time;
+  };
+  return { ...codec, format };
+}
+
+/** A column's texts for `masked`. TO_DATE takes a missing time for midnight, and a short bind costs the driver less. */
+export function momentTexts(vector: Vector, type: Timestamp, rows: number): Reader<string> {
+  return textsOf(vector, type, rows, isDate(type) ? withoutMidnight(codecOf(type)!) : undefined);
 }
 
 export function fromMonths({ years = 0, months = 0 }: oracledb.IntervalYM): string {
