@@ -1,6 +1,6 @@
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 
-const HEADROOM_BYTES = 64 << 20;
+const HEADROOM_BYTES = 128 << 20;
 const MOST_PERCENT = 600;
 const LEAST_PERCENT = 50;
 
@@ -17,6 +17,10 @@ function relaxCollector(): void {
 export function tuneV8(): void {
   // Left alone, V8 spends longer optimizing the Parquet library's lukewarm functions than they ever run.
   setFlagsFromString('--wasm-tiering-budget=50000000');
+  // Little survives the young generation, so helper threads would cost more to wake than they save.
+  setFlagsFromString('--no-parallel-scavenge');
+  // The Oracle driver makes a buffer for each value that it binds, and so goes through a pool in a few rows.
+  Buffer.poolSize = 64 << 10;
   relaxCollector();
   setInterval(relaxCollector, 1000).unref();
 }
