@@ -1,5 +1,5 @@
 import type { ColumnType } from '../../schema/column-type.ts';
-import { writeHex } from '../codec/ascii.ts';
+import { POINT, writeHex } from '../codec/ascii.ts';
 import { DAY_SECONDS } from '../codec/calendar.ts';
 import { codecOf, isTextual } from '../codec/codec.ts';
 import { setTicks, ticksPerSecond } from '../codec/moment.ts';
@@ -65,8 +65,9 @@ function plainLength(type: ColumnType): number {
 
 const LETTER_E = 0x65;
 
-function hasExponent(data: Buffer, start: number, end: number): boolean {
-  for (let i = start; i < end; i++) if ((data[i]! | 0x20) === LETTER_E) return true;
+/** A letter in either case, or the point. */
+function holds(data: Buffer, start: number, end: number, sought: number): boolean {
+  for (let i = start; i < end; i++) if ((data[i]! | 0x20) === sought) return true;
   return false;
 }
 
@@ -78,7 +79,9 @@ function textMover(vector: Vector, from: ColumnType, builder: ColumnBuilder): Mo
   return (row) => {
     const end = spans.read(row);
     const { data, start } = spans;
-    if (end - start > longest || (to.kind === 'float' && hasExponent(data, start, end))) return false;
+    // A float that is not whole stands for its shortest text, however long that is.
+    if (end - start > longest && !(from.kind === 'float' && holds(data, start, end, POINT))) return false;
+    if (to.kind === 'float' && holds(data, start, end, LETTER_E)) return false;
     if (builder.width > 0) return builder.parse(data, start, end);
     builder.raw(data, start, end);
     return true;

@@ -1,14 +1,12 @@
-import { isAscii } from 'node:buffer';
 import type { RowProblem } from '../batch.ts';
-import { SPACE } from '../codec/ascii.ts';
 import { ColumnBuilder } from '../column-builder.ts';
 import type { ChangeKind } from '../fit.ts';
 import { bytesReader, textReader } from '../reader.ts';
-import { type BytesVector, copyBytes, isNull, type Vector } from '../vector.ts';
+import { isNull, type Vector } from '../vector.ts';
 import { carry } from './carry.ts';
 import { type Attempt, type Fitting, type Misfit, Suspects } from './fitting.ts';
+import { pad } from './pad.ts';
 import { screen } from './screen.ts';
-import { countCharacters } from './screen-text.ts';
 import { settle } from './settle.ts';
 
 export interface FittedColumn {
@@ -60,30 +58,9 @@ function settleMarked(source: Vector, carried: Vector, marks: Uint8Array, fittin
   return same ? fitted : { ...fitted, vector: builder.finish() };
 }
 
-function pad(vector: BytesVector, rows: number, length: number, inBytes: boolean, maxBytes: number): BytesVector {
-  const { offsets: source, data: bytes } = vector;
-  // No value is too long by now, so these can only be full.
-  if (bytes.length === rows * length && (inBytes || isAscii(bytes))) return vector;
-  const blanks = new Int32Array(rows);
-  let added = 0;
-  for (let row = 0; row < rows; row++) {
-    const size = source[row + 1]! - source[row]!;
-    const used = inBytes ? size : countCharacters(bytes, source[row]!, source[row + 1]!);
-    if (used >= length || isNull(vector, row)) continue;
-    added += blanks[row] = Math.max(Math.min(length - used, maxBytes - size), 0);
-  }
-  if (added === 0) return vector;
-  const offsets = new Int32Array(rows + 1);
-  const data = Buffer.alloc(bytes.length + added, SPACE);
-  for (let row = 0; row < rows; row++) {
-    offsets[row + 1] = copyBytes(bytes, source[row]!, source[row + 1]!, data, offsets[row]!) + blanks[row]!;
-  }
-  return { ...vector, offsets, data };
-}
-
 /** Bulk steps take the values that plainly fit, and mark the rest to be settled one by one. */
 export function fitColumn(source: Vector, rows: number, fitting: Fitting): FittedColumn {
-  const { type, limits, name, nullable } = fitting.column;
+  const { name, nullable } = fitting.column;
   const suspects = new Suspects(rows);
   for (const row of source.unreadable?.keys() ?? []) suspects.add(row);
   const carried = carry(source, fitting, suspects);
@@ -94,8 +71,5 @@ export function fitColumn(source: Vector, rows: number, fitting: Fitting): Fitte
   for (let row = 0; !nullable && source.validity && row < rows; row++) {
     if (isNull(source, row)) fitted.problems.push({ row, column: name, cause: 'NULL in a NOT NULL column' });
   }
-  if (type.kind === 'text' && type.padded && type.length !== undefined && fitted.vector.form === 'bytes') {
-    fitted.vector = pad(fitted.vector, rows, type.length, type.inBytes ?? false, limits?.maxBytes ?? Infinity);
-  }
-  return fitted;
+  return { ...fitted, vector: pad(fitted.vector, fitting.column) };
 }

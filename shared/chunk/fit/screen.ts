@@ -46,7 +46,7 @@ function screenNumerals(vector: BytesVector, type: TypeOf<'decimal'>, limits: Va
       whole > 0 &&
       end === (fraction > 0 ? point + 1 + fraction : point) &&
       (data[start] !== ZERO || (whole === 1 && (!negative || data[end - 1] !== ZERO)));
-    const fits = whole <= mostWhole && whole + fraction <= mostDigits && fraction === (scale ?? fraction);
+    const fits = whole <= mostWhole && whole + fraction <= mostDigits && fraction <= (scale ?? fraction);
     // An empty value is nearly always a NULL.
     if (!(canonical && fits) && (end > offsets[row]! || !isNull(vector, row))) suspects.add(row);
   }
