@@ -3,7 +3,7 @@ import type { Batch } from './batch.ts';
 import { BACKSLASH, writeAscii, writeHex } from './codec/ascii.ts';
 import { type Codec, codecOf, MAX_FORMATTED } from './codec/codec.ts';
 import { ColumnBuilder } from './column-builder.ts';
-import { textReader } from './reader.ts';
+import { mapped, type Reader, textReader } from './reader.ts';
 import { type BytesVector, copyValue, isMissing, type Vector, viewOf } from './vector.ts';
 
 /** How an engine differs from canonical text. */
@@ -13,8 +13,8 @@ export interface Dialect {
   binary: 'raw' | 'hex' | 'bytea';
   /** Instants are written in UTC without `+00:00`. */
   bareInstants?: boolean;
-  /** For types that need another spelling. This costs two strings a value. */
-  spell?: (type: ColumnType) => ((canonical: string) => string) | undefined;
+  /** For types that need another spelling. This costs a string or two a value. */
+  spell?: (vector: Vector, type: ColumnType) => Reader<string> | undefined;
 }
 
 const TAB = 0x09;
@@ -41,22 +41,22 @@ interface Field {
   hexPrefix: string | undefined;
 }
 
-function respelled(vector: Vector, rows: number, type: ColumnType, spell: (text: string) => string): BytesVector {
-  const read = textReader(vector, type);
+function respelled(read: Reader<string>, rows: number): BytesVector {
   const builder = new ColumnBuilder({ kind: 'text' }, rows);
   for (let row = 0; row < rows; row++) {
     const text = read(row);
     if (text === null) builder.null();
-    else builder.text(spell(text));
+    else builder.text(text);
   }
   return builder.finish() as BytesVector;
 }
 
 function fieldOf(given: Vector, rows: number, type: ColumnType, dialect: Dialect): Field {
   const bare = dialect.bareInstants && type.kind === 'timestamp' && type.zone === 'instant';
-  const unzoned = bare && given.form === 'bytes' ? (text: string): string => text.replace('+00:00', '') : undefined;
-  const spell = dialect.spell?.(type) ?? unzoned;
-  const vector = spell ? respelled(given, rows, type, spell) : given;
+  const unzoned =
+    bare && given.form === 'bytes' ? mapped(textReader(given, type), (text) => text.replace('+00:00', '')) : undefined;
+  const spell = dialect.spell?.(given, type) ?? unzoned;
+  const vector = spell ? respelled(spell, rows) : given;
   const { validity } = vector;
   if (vector.form === 'bytes') {
     const hex = type.kind === 'binary' && !spell && dialect.binary !== 'raw';

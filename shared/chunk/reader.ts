@@ -12,6 +12,13 @@ function orNull<T>({ validity }: Vector, read: (row: number) => T): Reader<T> {
   return validity ? (row) => (isMissing(validity, row) ? null : read(row)) : read;
 }
 
+export function mapped<From, To>(read: Reader<From>, change: (value: From) => To): Reader<To> {
+  return (row) => {
+    const value = read(row);
+    return value === null ? null : change(value);
+  };
+}
+
 /** Reads a row's bytes, or its canonical text, without allocating. */
 export interface Spans {
   data: Buffer;

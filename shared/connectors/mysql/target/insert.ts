@@ -1,8 +1,7 @@
 import { Readable } from 'node:stream';
-import { parseFloatText } from '../../../chunk/codec/scalar.ts';
 import { type Dialect, encodeDelimited } from '../../../chunk/delimited.ts';
 import type { TargetColumn } from '../../../chunk/fit.ts';
-import { textReader } from '../../../chunk/reader.ts';
+import { mapped, numberReader, type Reader, textReader } from '../../../chunk/reader.ts';
 import { rowBytes } from '../../../chunk/rows.ts';
 import type { Vector } from '../../../chunk/vector.ts';
 import type { ColumnType } from '../../../schema/column-type.ts';
@@ -23,18 +22,17 @@ const STATEMENT_BYTES = 1 << 20;
 const PACKET_SLACK = 1024;
 
 /** The server reads a FLOAT as a double, and finds the shortest text of the greatest one out of range. */
-function asDouble(text: string): string {
-  return String(parseFloatText(text, 32));
+function singleAsDouble(vector: Vector, type: ColumnType): Reader<string> | undefined {
+  return type.kind === 'float' && type.bits === 32 ? mapped(numberReader(vector, type), String) : undefined;
 }
 
-const isSingle = (type: ColumnType): boolean => type.kind === 'float' && type.bits === 32;
 const isBit = ({ declared }: TargetColumn): boolean => parseDeclared(declared)?.base === 'bit';
 
 const DELIMITED: Dialect = {
   booleans: ['0', '1'],
   binary: 'raw',
   bareInstants: true,
-  spell: (type) => (isSingle(type) ? asDouble : undefined),
+  spell: singleAsDouble,
 };
 
 /** Whether the column can take UTF-8 only if it is told that it is that. */
@@ -67,7 +65,7 @@ async function load(send: Send, server: Server, request: InsertRequest): Promise
 
 function literalReader(vector: Vector, column: TargetColumn): (row: number) => string {
   const { type } = column;
-  const read = textReader(vector, type);
+  const read = singleAsDouble(vector, type) ?? textReader(vector, type);
   const number = type.kind === 'integer' || isBit(column);
   return (row) => {
     const text = read(row);
@@ -75,7 +73,7 @@ function literalReader(vector: Vector, column: TargetColumn): (row: number) => s
     if (number || type.kind === 'boolean') return text;
     if (type.kind === 'binary') return `X'${text}'`;
     if (type.kind === 'timestamp') return textLiteral(text.replace('+00:00', ''));
-    return textLiteral(isSingle(type) ? asDouble(text) : text);
+    return textLiteral(text);
   };
 }
 

@@ -1,7 +1,7 @@
 import oracledb from 'oracledb';
 import type { TargetColumn } from '../../../chunk/fit.ts';
 import { significance } from '../../../chunk/codec/decimal-text.ts';
-import { bytesReader, longestValue, numberReader, type Reader } from '../../../chunk/reader.ts';
+import { bytesReader, longestValue, mapped, numberReader, type Reader } from '../../../chunk/reader.ts';
 import { textsOf } from '../../../chunk/texts.ts';
 import type { Vector } from '../../../chunk/vector.ts';
 import { parseDeclared } from '../declared.ts';
@@ -49,13 +49,6 @@ const LONG_BIND = 32_768;
 
 function single(read: Reader<unknown>, type: oracledb.DbType, maxSize?: number, sql = '?'): Binder {
   return { read, forms: [{ sql, types: [type], maxSize }] };
-}
-
-function mapped<T>(read: Reader<string>, change: (text: string) => T): Reader<T> {
-  return (row) => {
-    const text = read(row);
-    return text === null ? null : change(text);
-  };
 }
 
 /** A NUMBER has twenty pairs of digits, counted from the point. It would round more, and take the tiniest for zero. */

@@ -2,6 +2,7 @@ import type { Batch } from '../../../chunk/batch.ts';
 import { readInterval } from '../../../chunk/codec/interval.ts';
 import { type Dialect, encodeDelimited } from '../../../chunk/delimited.ts';
 import type { TargetColumn } from '../../../chunk/fit.ts';
+import { mapped, textReader } from '../../../chunk/reader.ts';
 import { presentRows, viewOf } from '../../../chunk/vector.ts';
 import { COPY_HEADER } from './wire.ts';
 import { type ColumnWriter, columnWriter } from './write-column.ts';
@@ -26,7 +27,7 @@ function spellInterval(canonical: string): string {
 const TEXT_COPY: Dialect = {
   booleans: ['f', 't'],
   binary: 'bytea',
-  spell: (type) => (type.kind === 'interval' ? spellInterval : undefined),
+  spell: (vector, type) => (type.kind === 'interval' ? mapped(textReader(vector, type), spellInterval) : undefined),
 };
 
 function addSizes(sizes: Int32Array, { rows, size, data, words: offsets }: ColumnWriter): void {
