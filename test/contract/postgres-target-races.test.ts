@@ -97,6 +97,18 @@ test('a few bad rows cost a few statements, whether or not the server names thei
   expect(proxy.stats.roundTrips).toBeLessThan(400);
 });
 
+test("many bad rows do not fill the server's lock table", async () => {
+  const place = await placeWith(`
+    CREATE FUNCTION held() RETURNS bigint LANGUAGE sql
+      AS $$ SELECT count(*) FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'transactionid' $$;
+    CREATE TABLE t (id int CHECK (id % 10 <> 1), name text, locks bigint DEFAULT held())`);
+  const run = await new TargetRun(place, [
+    { ...givenFor('append', { maxRejects: 50 }), rows: rowsOf('row', ...Array(500).keys()) },
+  ]).begin();
+  await run.load();
+  expect(await place.db.query('SELECT count(*), max(locks) FROM t')).toEqual([{ count: '450', max: '2' }]);
+});
+
 test.each([
   ['append', 'done'],
   ['append', 'cancelled'],

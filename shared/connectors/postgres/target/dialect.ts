@@ -47,6 +47,7 @@ export function postgresDialect(version: number, maxLocks: number): Dialect {
     naming: NAMING,
     localForeignKeyNames: true,
     transactionalDdl: true,
+    savepointsNest: true,
     maxLocks,
     keySuspension: 'transaction',
     dual: '',

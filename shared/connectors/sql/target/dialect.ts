@@ -74,6 +74,8 @@ export interface Dialect extends StandardSql {
   localForeignKeyNames?: boolean;
   /** Whether DDL can be rolled back. If not, the engine has `lock`. */
   transactionalDdl: boolean;
+  /** A savepoint stays, with a lock of its own, when another takes its name. */
+  savepointsNest?: boolean;
   /** Rows are stored by their primary key, so `createTable` adds it: later, that would write the table again. */
   clustered?: boolean;
   /** A foreign key needs the same type at both ends. */

@@ -61,7 +61,7 @@ export async function insertRefusing(
       continue;
     }
     blame(rows, refused);
-    await engine.run([SAVEPOINT]);
+    await engine.run(engine.dialect.savepointsNest ? [`RELEASE ${SAVEPOINT}`, SAVEPOINT] : [SAVEPOINT]);
     window *= 2;
   }
   return problems.sort((a, b) => a.row - b.row);
