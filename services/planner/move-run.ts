@@ -1,8 +1,8 @@
 import { BargeError, type Failure, failureOf } from '../../shared/errors.ts';
 import { runKeys } from '../../shared/run/keys.ts';
 import { DAMAGED_CHUNK } from '../../shared/run/manifest.ts';
-import { type Plan, readPlan } from '../../shared/run/plan.ts';
-import { deleteFolder, settleRecord } from '../../shared/run/record.ts';
+import { type Plan, readPlan, storePlan } from '../../shared/run/plan.ts';
+import { deleteFolder } from '../../shared/run/record.ts';
 import { hasReached, type RunState } from '../../shared/run/state.ts';
 import type { TableName } from '../../shared/schema/table.ts';
 import { orAbort } from '../../shared/wait.ts';
@@ -46,7 +46,7 @@ async function plan(run: Run, lost: boolean): Promise<Plan> {
   };
   const planned = await (prior || run.planner.patient ? run.retry(attempt, signal) : attempt());
   if (!prior) await checkStagingSpace(store, planned);
-  await run.retry(() => settleRecord(store, runKeys(runId).plan(planned.id), planned), signal);
+  await run.retry(() => storePlan(store, planned), signal);
   await run.journal.append({ type: 'planned', plan: planned.id, generations: planned.tables.map((t) => t.generation) });
   await discardRetired(run);
   return planned;

@@ -7,7 +7,7 @@ import { showName } from '../schema/name-pattern.ts';
 import type { Sequence, TableName } from '../schema/table.ts';
 import type { Store } from '../store/store.ts';
 import { runKeys } from './keys.ts';
-import { readRecord } from './record.ts';
+import { readRecord, settleRecord } from './record.ts';
 
 /** A snapshot, under a name that is never reused: a source's own names for them can repeat. */
 export interface Instant {
@@ -55,8 +55,17 @@ export interface Plan {
   detail: Detail;
 }
 
+/** An instant can grow with the number of tables, so a stored table has none if it shares that of the one before. */
+export async function storePlan(store: Store, plan: Plan): Promise<void> {
+  const tables = plan.tables.map((table, at) =>
+    table.instant.epoch === plan.tables[at - 1]?.instant.epoch ? { ...table, instant: undefined } : table,
+  );
+  await settleRecord(store, runKeys(plan.runId).plan(plan.id), { ...plan, tables });
+}
+
 export async function readPlan(store: Store, runId: string, id: string): Promise<Plan> {
   const plan = await readRecord<Plan>(store, runKeys(runId).plan(id));
+  for (const [at, table] of plan?.tables.entries() ?? []) table.instant ??= plan!.tables[at - 1]!.instant;
   if (plan) return plan;
   throw fatalError(
     'plan-missing',

@@ -107,8 +107,9 @@ class LakeSource implements Source {
   }
 
   unchanged({ schema }: SourceTable, then: Snapshot): Promise<boolean> {
-    const [before, now] = [then.detail as Pins, this.pins()].map((pins) => new Map(pins).get(schema.name.name));
-    return Promise.resolve(now !== undefined && sameJson(before, now));
+    const before = (then.detail as Pins).find(([table]) => table === schema.name.name)?.[1];
+    const now = this.pinned.get(schema.name.name);
+    return Promise.resolve(now !== undefined && 'pin' in now && sameJson(before, now.pin));
   }
 
   hold(): Promise<void> {
