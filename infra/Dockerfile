@@ -22,7 +22,7 @@ FROM build AS test
 COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/
 RUN apt-get update \
   && apt-get install -y --no-install-recommends ca-certificates mariadb-server nats-server openssl postgresql \
-  && npx tsx infra/servers.ts --provide
+  && node infra/servers.ts --provide
 ENTRYPOINT ["npx", "vitest", "run"]
 
 FROM ${NODE_IMAGE}

@@ -1,4 +1,4 @@
-// Installs the packages if they are missing, then builds. Plain JavaScript, since nothing is installed yet.
+// Installs the packages if they are missing, then builds. Plain JavaScript, so that an old Node gets a clear message.
 import { spawnSync } from 'node:child_process';
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
 
@@ -20,8 +20,8 @@ function isInstalled([path, { version, optional }]) {
   return path === '' || optional || readJson(`${path}/package.json`)?.version === version;
 }
 
-if (process.versions.node.localeCompare('20.19', 'en', { numeric: true }) < 0) {
-  fail(`Barge needs Node 20.19 or later, and this is ${process.version}.`);
+if (Number.parseInt(process.versions.node, 10) < 26) {
+  fail(`Barge needs Node 26 or later, and this is ${process.version}.`);
 }
 
 if (!Object.entries(readJson('package-lock.json').packages).every(isInstalled)) {

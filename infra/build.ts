@@ -6,12 +6,15 @@ import { build, type RolldownOutput } from 'rolldown';
 import manifest from '../package.json' with { type: 'json' };
 
 const DASHBOARD = 'services/api/dashboard';
-/** Every run loads these, and uses only a small part of their many files. */
+/**
+ * Every run loads these, and uses only a small part of their many files. @nats-io/kv is bundled too, as a development
+ * dependency: installed, it would bring an older client of its own, whose errors `instanceof` does not recognize.
+ */
 const BUNDLED = ['apache-arrow', 'zod'];
 
 function licences({ output }: RolldownOutput): string {
   const modules = output.flatMap((file) => (file.type === 'chunk' ? file.moduleIds : []));
-  const folders = new Set(modules.flatMap((path) => /.*node_modules[\\/][^\\/]+/.exec(path) ?? []));
+  const folders = new Set(modules.flatMap((path) => /.*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(path) ?? []));
   const files = [...folders].flatMap((folder) =>
     readdirSync(folder).flatMap((name) => (/^(?:LICENSE|NOTICE)/.test(name) ? join(folder, name) : [])),
   );

@@ -28,7 +28,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 26
           cache: npm
       - name: Create the account that makes each test's users
         run: docker exec -i ${{ job.services.oracle.id }} sqlplus -s / as sysdba < infra/oracle-admin.sql

@@ -15,14 +15,12 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The oldest Node that Barge supports, and the image's.
-        node: [20, 26]
         script: [test, 'test:deploy']
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: ${{ matrix.node }}
+          node-version: 26
           cache: npm
       # The scripts take MinIO and the Kubernetes tools from conda-forge.
       - uses: mamba-org/setup-micromamba@v2

@@ -19,8 +19,6 @@ export function tuneV8(): void {
   setFlagsFromString('--wasm-tiering-budget=50000000');
   // Little survives the young generation, so helper threads would cost more to wake than they save.
   setFlagsFromString('--no-parallel-scavenge');
-  // The Oracle driver makes a buffer for each value that it binds, and so goes through a pool in a few rows.
-  Buffer.poolSize = 64 << 10;
   relaxCollector();
   setInterval(relaxCollector, 1000).unref();
 }

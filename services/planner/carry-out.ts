@@ -1,5 +1,4 @@
 import { throwProblems } from '../../shared/errors.ts';
-import { groupBy } from '../../shared/group-by.ts';
 import { hasReached } from '../../shared/run/state.ts';
 import { runStatements, statementsOf, tableStatements } from '../../shared/run/statements.ts';
 import { grouped } from '../../shared/wait.ts';
@@ -34,7 +33,7 @@ function filler(pass: Pass): Filler {
 }
 
 function groupsOf(tables: readonly TableRun[]): TableRun[][] {
-  return [...groupBy(tables, ({ plan }) => plan.write.group).values()];
+  return [...Map.groupBy(tables, ({ plan }) => plan.write.group).values()];
 }
 
 /** Tables that stand or fall together: all of them, or with `onTableError: continue` each group. */

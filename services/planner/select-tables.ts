@@ -1,6 +1,5 @@
 import type { Listed, Source } from '../../shared/connectors/source.ts';
 import { type Failure, throwProblems, usageError } from '../../shared/errors.ts';
-import { groupBy } from '../../shared/group-by.ts';
 import type { Job, TableEntry, TableOptions } from '../../shared/job/job.ts';
 import { nearest } from '../../shared/nearest.ts';
 import type { Route } from '../../shared/run/plan.ts';
@@ -52,7 +51,7 @@ function finder(from: Catalogue): (pattern: NamePattern) => Listed[] {
     if (!indexes.has(key))
       indexes.set(
         key,
-        groupBy(inSchema(pattern, from), ({ name }) => name.name.toLowerCase()),
+        Map.groupBy(inSchema(pattern, from), ({ name }) => name.name.toLowerCase()),
       );
     return indexes.get(key)!;
   };

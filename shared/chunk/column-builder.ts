@@ -168,7 +168,7 @@ export class ColumnBuilder {
     const respelled = this.verbatim ? text : (canonicalText(this.type, text) ?? text);
     if (this.codec && respelled !== text && this.parseText(respelled)) return;
     const end = this.write(respelled);
-    const broken = end - this.used !== respelled.length && /\p{Surrogate}/u.test(respelled);
+    const broken = end - this.used !== respelled.length && !respelled.isWellFormed();
     if (broken) this.unreadable('the text holds half of a surrogate pair');
     else this.endValue(end);
   }

@@ -87,8 +87,7 @@ export function fitBatch(
     });
   });
   const bad = new Map<number, RowProblem>();
-  for (const column of fitted)
-    for (const problem of column.problems) if (!bad.has(problem.row)) bad.set(problem.row, problem);
+  for (const column of fitted) for (const problem of column.problems) bad.getOrInsert(problem.row, problem);
   const changes: Changes = {};
   for (const column of fitted) {
     for (const { row, kind } of column.changes) if (!bad.has(row)) changes[kind] = (changes[kind] ?? 0) + 1;

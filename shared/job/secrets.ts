@@ -28,7 +28,7 @@ function isCommon(secret: string, visible: ReadonlySet<string>): boolean {
 function anyOf(secrets: readonly string[]): string {
   const forms = secrets.flatMap((secret) => [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1)]);
   const longestFirst = [...new Set(forms)].sort((a, b) => b.length - a.length);
-  return longestFirst.map((form) => form.replaceAll(/[\\^$.*+?()[\]{}|]/g, String.raw`\$&`)).join('|');
+  return longestFirst.map((form) => RegExp.escape(form)).join('|');
 }
 
 /** The last defence for error text. A common password is masked only where it stands as a password. */

@@ -37,7 +37,7 @@ function quoteEnd(script: string, opening: RegExpExecArray): number {
 /** `/` and words such as `GO` also occur inside SQL, so they end a statement only at the end of a line. */
 function delimiterPattern(delimiter: string): RegExp {
   if (delimiter === ';') return /\/(?=[ \t]*$)(?<=^[ \t]*\/)/my;
-  const literal = delimiter.replaceAll(/[\\^$.*+?()[\]{}|/]/g, String.raw`\$&`);
+  const literal = RegExp.escape(delimiter);
   return new RegExp(/^(\/|\w+)$/.test(delimiter) ? `${literal}(?=[ \t]*$)` : literal, 'imy');
 }
 

@@ -38,8 +38,6 @@ export function s3Endpoint(env: NodeJS.ProcessEnv): string | undefined {
 
 /** Without keys in `env`, the SDK looks for a profile or a role as usual. */
 export function createS3Client(env: NodeJS.ProcessEnv): S3Client {
-  // The SDK has no option for this notice, which it would print at each start on Node 20.
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   const endpoint = s3Endpoint(env);
   const {
     AWS_ACCESS_KEY_ID: accessKeyId,

@@ -14,7 +14,7 @@ test('a message goes back without waiting for its time limit when its thread die
   const port = bus.port();
   const script = `
     const { workerData, parentPort } = require('node:worker_threads');
-    import('tsx/esm/api').then((tsx) => tsx.tsImport('${PORT}', '${PORT}')).then(async ({ connectLocalBus }) => {
+    import('${PORT}').then(async ({ connectLocalBus }) => {
       parentPort.postMessage((await connectLocalBus(workerData).take(['q'], new AbortController().signal)).message);
     });`;
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
@@ -41,7 +41,7 @@ test('nothing keeps the process alive after close', () => {
     const waiting = far.take(['q'], signal);
     await bus.close();
     console.log(await waiting, far.healthy());`;
-  const args = ['--import', 'tsx', '--input-type=module', '-e', script];
+  const args = ['--input-type=module', '-e', script];
   expect(execFileSync(process.execPath, args, { cwd: ROOT, env: {}, encoding: 'utf8', timeout: 60_000 })).toBe(
     'undefined false\n',
   );

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import pg from 'pg';
 import { expect, test } from 'vitest';
 import { batchOf } from '../../shared/chunk/builder.ts';
@@ -54,7 +54,7 @@ test("every value is written and read as the server's own parser understands it"
   };
   const formats = new Set<string>();
   await fc.assert(
-    fc.asyncProperty(rowsOf(samples), fc.integer({ min: 1, max: 30 }), async (rows, most) => {
+    fc.property(rowsOf(samples), fc.integer({ min: 1, max: 30 }), async (rows, most) => {
       await client.query('DELETE FROM copied; DELETE FROM parsed');
       const insert = `INSERT INTO parsed VALUES (${types.map((_, i) => `$${i + 1}`).join()})`;
       for (const row of rows)
@@ -122,7 +122,7 @@ test('opaque types and xml go as text', async () => {
 test('jsonb has the digest of the documents that were loaded', async () => {
   const client = await connect();
   const types: ColumnType[] = [{ kind: 'json', normalized: true }];
-  const documents = fc.sample(fc.json({ maxDepth: 3 }), { ...SEEDED, numRuns: 300 });
+  const documents = await fc.sample(fc.json({ maxDepth: 3 }), { ...SEEDED, numRuns: 300 });
   const batch = batchOf(
     types,
     [...documents, '{"b":1e3,"a":"\\u00e9","b":-0.0}'].map((document) => [document]),

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
 import type { Source } from '../../shared/connectors/source.ts';
 import { fold } from '../../shared/schema/name-pattern.ts';
@@ -267,7 +267,7 @@ export function sqlSourceContract(engine: string, setUp: () => Promise<SqlSource
         units: fc.integer({ min: 2, max: 7 }),
         consistency: fc.constantFrom('run', 'none'),
       });
-      const covers = fc.asyncProperty(shape, async ({ values, keyed, partitionAt, units, consistency }) => {
+      const covers = fc.property(shape, async ({ values, keyed, partitionAt, units, consistency }) => {
         const rows = values.map((rest, at) => [at + 1, ...rest]);
         const name = await table({ columns, rows, primaryKey: keyed ? ['g', 'id'] : undefined, partitionAt });
         for (const split of keyed ? [...splits, { by: 'range' }] : splits) {

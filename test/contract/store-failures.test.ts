@@ -129,7 +129,7 @@ describe('S3', () => {
   test('prints nothing, and lets the process end', async () => {
     const { url, env } = await s3Location();
     const script = `import('./shared/store/open-store.ts').then((m) => m.openStore('${url}', process.env)).then((s) => s.check())`;
-    const command = ['-c', '"$@" 2>&1', 'sh', process.execPath, '--import', 'tsx', '-e', script];
+    const command = ['-c', '"$@" 2>&1', 'sh', process.execPath, '-e', script];
     expect(execFileSync('/bin/sh', command, { cwd: ROOT, env, encoding: 'utf8' })).toBe('');
   });
 });

@@ -66,7 +66,7 @@ test('doubled messages load nothing twice, also after the run has ended', async 
     await bus.subscribe(`orders/${worker}`, ({ task }) => {
       if (!task?.work || tasks.some(({ id }) => id === task.id)) return;
       tasks.push(task);
-      bus.enqueue(task.queue, task);
+      void bus.enqueue(task.queue, task);
     });
   });
   const runId = await fleet.submit(

@@ -41,7 +41,7 @@ test('the proxy loses the reply to a statement that the server ran, and refuses 
 
 test('a server and its data go when the process that started it is killed', async () => {
   const script = `import('./infra/servers/nats.ts').then((m) => m.startNats()).then((s) => console.log(JSON.stringify(s)))`;
-  const parent = spawn(process.execPath, ['--import', 'tsx', '-e', script], { cwd: ROOT });
+  const parent = spawn(process.execPath, ['-e', script], { cwd: ROOT });
   const { port, folder } = JSON.parse(String(await once(parent.stdout, 'data')));
   parent.kill('SIGKILL');
   await until(() => !existsSync(folder));

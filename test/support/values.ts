@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import type { Batch } from '../../shared/chunk/batch.ts';
 import type { TargetColumn } from '../../shared/chunk/fit.ts';
 import { textReader } from '../../shared/chunk/reader.ts';

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { checkNumber, Unfit } from '../../shared/connectors/oracle/codec/bind.ts';
 import { geometryText, splitGeometry } from '../../shared/connectors/oracle/codec/geometry.ts';
@@ -59,7 +59,7 @@ describe('ROWID cuts', () => {
     expect(cutExtents(73196, [{ file: 1024, block: 4 * 2 ** 22 + 147, blocks: 8 }], 2)).toEqual(['AAAR3sAAEAAAACXAAA']);
   });
 
-  test('rise, and share the blocks evenly', () => {
+  test('rise, and share the blocks evenly', async () => {
     const places = fc.uniqueArray(fc.nat(2000), { minLength: 1, maxLength: 30 });
     const property = fc.property(
       places,
@@ -80,7 +80,7 @@ describe('ROWID cuts', () => {
         expect(Math.max(...sizes) - Math.min(...sizes)).toBeLessThanOrEqual(1);
       },
     );
-    fc.assert(property, { seed: 3 });
+    await fc.assert(property, { seed: 3 });
   });
 });
 
@@ -104,13 +104,13 @@ describe('values', () => {
     }
   });
 
-  test('a vector keeps its numbers and its format', () => {
+  test('a vector keeps its numbers and its format', async () => {
     const singles = fc.float32Array({ minLength: 1, noNaN: true, noDefaultInfinity: true });
     const property = fc.property(singles, (values) => {
       const vector = values.map((value) => value + 0);
       expect(parseVector(vectorText(vector, 'FLOAT32'), 'FLOAT32')).toEqual(vector);
     });
-    fc.assert(property, { seed: 5 });
+    await fc.assert(property, { seed: 5 });
     for (const text of ['FLOAT64[0.1,2]', 'INT8[-1,2]', '[8,[1,5],[0.5,2]]']) {
       expect(vectorText(parseVector(text, 'FLOAT32')!, 'FLOAT32')).toBe(text);
     }

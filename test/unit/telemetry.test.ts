@@ -12,7 +12,7 @@ test("the log is JSON on stderr, keeps to its level and leaves out an error's ot
     log.child({ run: 'r1' }).warn({ err: Object.assign(new Error('lost'), { password: 'hunter2' }) }, 'failed');
   })`;
   const env = { BARGE_LOG_LEVEL: 'WARN' };
-  const { stdout, stderr } = spawnSync(process.execPath, ['--import', 'tsx', '-e', script], {
+  const { stdout, stderr } = spawnSync(process.execPath, ['-e', script], {
     cwd: ROOT,
     env,
     encoding: 'utf8',

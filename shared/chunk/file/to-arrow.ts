@@ -92,7 +92,5 @@ export async function toArrow(
     new arrow.RecordBatch(new arrow.Schema(fields, metadataOf(batch)), struct),
   ]);
   // The writer's own toUint8Array merges neighbours that share memory, and so drops a column that is given twice.
-  const pieces: Uint8Array[] = [];
-  for await (const piece of writer) pieces.push(piece);
-  return pieces;
+  return Array.fromAsync(writer);
 }

@@ -1,4 +1,3 @@
-import { groupBy } from '../../group-by.ts';
 import { indexColumns } from '../../schema/keys.ts';
 import { tokensOf } from '../../schema/sql-tokens.ts';
 import type { Column, ForeignKey, Index, KeyAction, TableName, TableSchema } from '../../schema/table.ts';
@@ -76,7 +75,7 @@ function indexOf(name: string, rows: readonly Row[]): Index {
 }
 
 function schemaOf(name: TableName, server: Server, [columns, indexRows, checks]: Row[][]): TableSchema {
-  const indexes = [...groupBy(indexRows!, ([index]) => index!)].map(([index, rows]) => indexOf(index, rows));
+  const indexes = [...Map.groupBy(indexRows!, ([index]) => index!)].map(([index, rows]) => indexOf(index, rows));
   const isKey = ({ unique, special }: Index): boolean => unique && !special;
   const keys = indexes.filter(isKey).map((index) => ({ name: index.name, columns: indexColumns(index) }));
   return {
@@ -99,8 +98,8 @@ function schemaOf(name: TableName, server: Server, [columns, indexRows, checks]:
 
 function linksOf(columnRows: readonly Row[], ruleRows: readonly Row[]): CatalogTable['links'] {
   const nameOf = (row: Row): string => row.slice(0, 3).join('\0');
-  const rules = groupBy(ruleRows, nameOf);
-  return [...groupBy(columnRows, nameOf)].map(([id, rows]) => {
+  const rules = Map.groupBy(ruleRows, nameOf);
+  return [...Map.groupBy(columnRows, nameOf)].map(([id, rows]) => {
     const [schema, table, name, parentSchema, parent] = rows[0] as string[];
     const action = (at: number): KeyAction => (rules.get(id)?.[0]![at]!.toLowerCase() ?? 'restrict') as KeyAction;
     const key = {
@@ -154,7 +153,7 @@ export async function describeTables(
   const among: Among = (schema, name) =>
     `${schema} IN ${listOf(tables.map((table) => table.schema!))} AND ${name} IN ${listOf(tables.map((table) => table.name))}`;
   const byTable = (rows: Row[]): Map<string, Row[]> =>
-    groupBy(rows, ([schema, name]) => tableKey(server, { schema: schema!, name: name! }));
+    Map.groupBy(rows, ([schema, name]) => tableKey(server, { schema: schema!, name: name! }));
   const [listed, engines] = await session.send(
     `SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE, ENGINE FROM information_schema.TABLES WHERE ${among('TABLE_SCHEMA', 'TABLE_NAME')};
      SELECT ENGINE FROM information_schema.ENGINES WHERE TRANSACTIONS = 'YES' AND SAVEPOINTS = 'YES'`,

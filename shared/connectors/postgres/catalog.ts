@@ -1,4 +1,3 @@
-import { groupBy } from '../../group-by.ts';
 import type { Column, Sequence, TableName, TableSchema } from '../../schema/table.ts';
 import {
   type ConstraintRow,
@@ -190,7 +189,7 @@ export async function describeTables(
   if (rows.length === 0) return tables;
   const types = await readUserTypes(session, new Set(rows.flatMap((row) => row.columns.map(({ typeOid }) => typeOid))));
   const sequences = await withValues(session, rows.flatMap(sequencesOf));
-  const membersAt = groupBy(members, ({ at }) => at);
+  const membersAt = Map.groupBy(members, ({ at }) => at);
   for (const row of rows) {
     const own = membersAt.get(row.at);
     if (own) tables[row.at] = tableOf(row, own, types, sequences);

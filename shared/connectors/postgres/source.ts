@@ -1,4 +1,3 @@
-import type { Batch } from '../../chunk/batch.ts';
 import { type Failure, usageError } from '../../errors.ts';
 import type { Connection } from '../../job/connection.ts';
 import type { TableName, TableSchema } from '../../schema/table.ts';
@@ -113,11 +112,7 @@ function createEngine(session: PostgresSession, queryTimeout: number): SourceEng
     folding: 'lower',
     defaultSchema: session.defaultSchema,
     async *read(select, limits) {
-      yield* await guarded(planning, async () => {
-        const batches: Batch[] = [];
-        for await (const batch of reader.read(select, limits)) batches.push(batch);
-        return batches;
-      });
+      yield* await guarded(planning, () => Array.fromAsync(reader.read(select, limits)));
     },
     list: (schemas) => list(session, schemas),
     begin: (request) => begin(planning, request),

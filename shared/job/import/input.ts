@@ -23,9 +23,7 @@ export class Input {
 
   #child(key: string | number, value: unknown): Input {
     const step = typeof key === 'number' ? `[${key}]` : `${this.path && '.'}${key}`;
-    const child = this.#children.get(key) ?? new Input(value, this.path + step);
-    this.#children.set(key, child);
-    return child;
+    return this.#children.getOrInsertComputed(key, () => new Input(value, this.path + step));
   }
 
   /** The first of these keys that has a value. */

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BatchBuilder, batchOf, recycle } from '../../../shared/chunk/builder.ts';
 import type { ColumnType } from '../../../shared/schema/column-type.ts';
@@ -19,11 +19,11 @@ function build(builder: BatchBuilder, rows) {
 
 const fresh = (rows) => build(new BatchBuilder(TYPES, NO_LIMITS), rows);
 
-test('a batch in the memory of another, of any types, is the same as one in new memory', () => {
+test('a batch in the memory of another, of any types, is the same as one in new memory', async () => {
   const table = fc
     .shuffledSubarray(SAMPLES, { minLength: 1, maxLength: 5 })
     .chain((samples) => fc.tuple(fc.constant(samples), fc.array(rowsOf(samples), { minLength: 1, maxLength: 3 })));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(table, { minLength: 2, maxLength: 4 }), (tables) => {
       for (const [samples, batches] of tables) {
         const types = samples.map(({ type }) => type);

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { batchOf } from '../../../shared/chunk/builder.ts';
 import { addDigests, digestBatch, EMPTY_DIGEST, rowHashes } from '../../../shared/chunk/digest.ts';
@@ -12,9 +12,9 @@ const text: ColumnType = { kind: 'text' };
 const integer: ColumnType = { kind: 'integer', bits: 64 };
 const jsonb: ColumnType = { kind: 'json', normalized: true };
 
-test('a digest follows the rows, and not their order, batches or form', () => {
+test('a digest follows the rows, and not their order, batches or form', async () => {
   const types = SAMPLES.map(({ type }) => type);
-  fc.assert(
+  await fc.assert(
     fc.property(rowsOf(SAMPLES), (rows) => {
       const whole = digest(types, rows);
       expect(rows.map((row) => digest(types, [row])).reduce(addDigests, EMPTY_DIGEST)).toBe(whole);
@@ -25,9 +25,9 @@ test('a digest follows the rows, and not their order, batches or form', () => {
   );
 });
 
-test('different values of a type have different hashes', () => {
+test('different values of a type have different hashes', async () => {
   for (const { type, values, edges = [] } of SAMPLES) {
-    const distinct = [...new Set([null, ...edges, ...fc.sample(values, { ...SEEDED, numRuns: 200 })])];
+    const distinct = [...new Set([null, ...edges, ...(await fc.sample(values, { ...SEEDED, numRuns: 200 }))])];
     // Bare decimals that differ only in scale are one value.
     const rows = distinct.filter((value) => type.kind !== 'decimal' || type.precision || !/\..*0$/.test(value ?? ''));
     const hashes = rowHashes(

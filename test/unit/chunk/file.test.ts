@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BatchBuilder, batchOf } from '../../../shared/chunk/builder.ts';
 import { decodeChunk, encodeChunk } from '../../../shared/chunk/file.ts';
@@ -25,7 +25,7 @@ test('every value survives a chunk, quick, compact or styled', async () => {
   const types = SAMPLES.map(({ type }) => type);
   const forms = fc.constantFrom('quick', 'compact', styleOf(types), styleOf(types, 'zstd'));
   await fc.assert(
-    fc.asyncProperty(rowsOf(SAMPLES), forms, async (rows, form) => {
+    fc.property(rowsOf(SAMPLES), forms, async (rows, form) => {
       const from = Math.min(rows.length, 1);
       const batch = sliceRows(batchOf(types, rows), from, rows.length);
       expect(textRows(await staged(batch, types, form), types)).toEqual(rows.slice(from));

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { batchOf } from '../../../shared/chunk/builder.ts';
 import { canMisfit, conversionProblem } from '../../../shared/chunk/conversion.ts';
@@ -169,10 +169,10 @@ test.each(CASES)('%j %j into %j gives %s', (from, value, to, expected, limits, r
   }
 });
 
-test('every value fits its own type, and survives a trip through text', () => {
+test('every value fits its own type, and survives a trip through text', async () => {
   const types = SAMPLES.map(({ type }) => type).filter(({ kind }) => kind !== 'binary');
   const texts = types.map(() => text());
-  fc.assert(
+  await fc.assert(
     fc.property(rowsOf(SAMPLES.filter(({ type }) => types.includes(type))), (rows) => {
       const same = fitBatch(batchOf(types, rows), types, targetColumns(types), []).batch;
       const spelled = fitBatch(same, types, targetColumns(texts), []).batch;
@@ -183,9 +183,9 @@ test('every value fits its own type, and survives a trip through text', () => {
   );
 });
 
-test('a value has the same fate in its fast form and as text, for every pair of types', () => {
+test('a value has the same fate in its fast form and as text, for every pair of types', async () => {
   for (const { type: from, values, edges = [] } of SAMPLES) {
-    const rows = [...fc.sample(values, { ...SEEDED, numRuns: 12 }), ...edges].map((value) => [value]);
+    const rows = [...(await fc.sample(values, { ...SEEDED, numRuns: 12 })), ...edges].map((value) => [value]);
     for (const { type: to } of SAMPLES.filter(({ type }) => !conversionProblem(from, type))) {
       const fate = (batch) => {
         const fitted = fitBatch(batch, [from], [targetColumn(to)], []);

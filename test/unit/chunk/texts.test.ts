@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { batchOf } from '../../../shared/chunk/builder.ts';
 import { textsOf } from '../../../shared/chunk/texts.ts';
@@ -12,9 +12,9 @@ function expectTexts(types: ColumnType[], rows) {
   expect(order.map((row) => readers.map((read) => read(row)))).toEqual(order.map((row) => rows[row]));
 }
 
-test('every value keeps its text, read forwards or backwards', () => {
+test('every value keeps its text, read forwards or backwards', async () => {
   const types = SAMPLES.map(({ type }) => type);
-  fc.assert(
+  await fc.assert(
     fc.property(rowsOf(SAMPLES), (rows) => expectTexts(types, rows)),
     { ...SEEDED, numRuns: 30 },
   );

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { BatchBuilder, batchOf } from '../../../shared/chunk/builder.ts';
 import { divide, multiplyAdd } from '../../../shared/chunk/codec/wide.ts';
@@ -13,8 +13,8 @@ const types = SAMPLES.map(({ type }) => type);
 const instant: ColumnType = { kind: 'timestamp', digits: 6, zone: 'instant' };
 
 describe('canonical text', () => {
-  test('survives the fast forms, and taking and slicing rows', () => {
-    fc.assert(
+  test('survives the fast forms, and taking and slicing rows', async () => {
+    await fc.assert(
       fc.property(rowsOf(SAMPLES), fc.array(fc.nat()), (rows, picks) => {
         const batch = batchOf(types, rows);
         expect(textRows(batch, types)).toEqual(rows);
@@ -27,9 +27,9 @@ describe('canonical text', () => {
     );
   });
 
-  test('of a single float reads back as the same float', () => {
+  test('of a single float reads back as the same float', async () => {
     const type: ColumnType = { kind: 'float', bits: 32 };
-    fc.assert(
+    await fc.assert(
       fc.property(fc.float(), (value) => {
         const builder = new BatchBuilder([type], NO_LIMITS);
         builder.columns[0].number(value);
@@ -157,7 +157,7 @@ describe('delimited text', () => {
   });
 });
 
-test('arithmetic on words agrees with BigInt', () => {
+test('arithmetic on words agrees with BigInt', async () => {
   const wordsOf = (value: bigint) =>
     Int32Array.from([0n, 32n, 64n, 96n], (shift) => Number(BigInt.asIntN(32, value >> shift)));
   const factors = fc.constantFrom(10, 1000, 1e6, 1e8, 1e9);
@@ -165,7 +165,7 @@ test('arithmetic on words agrees with BigInt', () => {
     fc.bigInt(0n, 2n ** 98n - 1n),
     fc.nat(97).map((bits) => 2n ** BigInt(bits) - 1n),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(quotients, factors, fc.nat(), fc.nat(2), (quotient, factor, any, edge) => {
       const rest = [0, factor - 1, any % factor][edge];
       const words = wordsOf(quotient);

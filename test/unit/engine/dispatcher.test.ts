@@ -40,9 +40,9 @@ test("a task that the bus lost is queued again while another run's task waits in
     delivery.ack();
     return (delivery.message as Task).runId;
   }
-  queue('lost');
+  void queue('lost');
   await take();
-  queue('waiting');
+  void queue('waiting');
   await until(async () => (await bus.waiting('q')) === 2, { timeoutMs: 30_000 });
   expect([await take(), await take()]).toEqual(['waiting', 'lost']);
   stop.abort();

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { showConnection } from '../../../shared/job/address.ts';
 import { loadConnections } from '../../../shared/job/connections.ts';
@@ -88,9 +88,9 @@ test.each([
   expect(resolve(resolve(address).name)).toEqual(resolve(address));
 });
 
-test('a password works encoded or not, and is in no name', () => {
+test('a password works encoded or not, and is in no name', async () => {
   const symbols = fc.string({ unit: fc.constantFrom(...'$@%#/:?&x7é '), maxLength: 12 }).map((text) => `Z${text}Z`);
-  fc.assert(
+  await fc.assert(
     fc.property(symbols, (password) => {
       const forms = [encodeURIComponent(password), ...(/%77/.test(password) ? [] : [password])];
       for (const form of forms) {

@@ -31,8 +31,7 @@ function wholeCheckpoints(log: readonly StoredObject[]): { version: number; file
     const [, version, parts, uuid] = CHECKPOINT.exec(file.key) ?? [];
     if (version === undefined || file.size === 0) continue;
     const id = `${version} ${parts} ${uuid}`;
-    if (!found.has(id)) found.set(id, { version: Number(version), parts: Number(parts ?? 1), files: [] });
-    found.get(id)!.files.push(file);
+    found.getOrInsert(id, { version: Number(version), parts: Number(parts ?? 1), files: [] }).files.push(file);
   }
   return [...found.values()].filter(({ parts, files }) => files.length === parts).sort((a, b) => b.version - a.version);
 }

@@ -47,10 +47,9 @@ export async function inspect({ store, signal }: Lake, files: readonly DataFile[
     const footer = await readFooter(store, file);
     const { columns, spark, metadata } = footer;
     const signature = JSON.stringify([spark, metadata.schema]);
-    if (!shapes.has(signature)) shapes.set(signature, { columns, spark });
     return {
       file,
-      shape: shapes.get(signature)!,
+      shape: shapes.getOrInsert(signature, { columns, spark }),
       groups: groupSizes(footer),
       wide: columnsWiderThan(footer, SURELY_LONG_BYTES),
       content: shortHash(footer.bytes, 8),

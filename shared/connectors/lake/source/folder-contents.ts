@@ -1,5 +1,4 @@
 import { usageError } from '../../../errors.ts';
-import { groupBy } from '../../../group-by.ts';
 import type { FileStore } from '../../../store/store.ts';
 import type { ReadRequest } from '../../source.ts';
 import { showKey } from '../location.ts';
@@ -12,7 +11,7 @@ import { fileTypeOf, partitionTypeOf, widen } from './types.ts';
 
 function partitionColumnsOf(files: readonly DataFile[]): LakeColumn[] {
   const pairs = files.flatMap(({ partition }) => Object.entries(partition));
-  return [...groupBy(pairs, ([name]) => name)].map(([name, own]) => ({
+  return [...Map.groupBy(pairs, ([name]) => name)].map(([name, own]) => ({
     name,
     sql: partitionTypeOf(own.flatMap(([, value]) => value ?? [])),
     from: 'partition',
@@ -65,7 +64,7 @@ function mergeColumns(store: FileStore, examples: ReadonlyMap<Shape, string>): M
 /** Columns may have been added over time. Where no file has them all, the files are more likely of different tables. */
 function fileColumns(store: FileStore, files: readonly InspectedFile[]): LakeColumn[] {
   const examples = new Map<Shape, string>();
-  for (const { shape, file } of files) if (!examples.has(shape)) examples.set(shape, file.key);
+  for (const { shape, file } of files) examples.getOrInsert(shape, file.key);
   const merged = mergeColumns(store, examples);
   const [widest, widestKey] = [...examples].reduce((a, b) => (b[0].columns.length > a[0].columns.length ? b : a));
   return merged.map(({ column, key, shapes }) => {

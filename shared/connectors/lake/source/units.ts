@@ -1,4 +1,3 @@
-import { groupBy } from '../../../group-by.ts';
 import type { SplitOptions } from '../../../job/job.ts';
 import type { Unit } from '../../source.ts';
 import type { InspectedFile } from './contents.ts';
@@ -34,16 +33,16 @@ function byRowGroups(files: readonly InspectedFile[], wanted: number): Piece[][]
   for (const { file, index, cost } of groups) {
     const number = groups.length <= wanted ? units.size : Math.floor(((passed + cost / 2) / total) * wanted);
     passed += cost;
-    if (!units.has(number)) units.set(number, []);
-    const last = units.get(number)!.at(-1);
+    const pieces = units.getOrInsert(number, []);
+    const last = pieces.at(-1);
     if (last?.file === file) last.to = index + 1;
-    else units.get(number)!.push({ file, from: index, to: index + 1 });
+    else pieces.push({ file, from: index, to: index + 1 });
   }
   return [...units.values()];
 }
 
 function byPartitions(files: readonly InspectedFile[]): Piece[][] {
-  return [...groupBy(wholePieces(files), ({ file }) => JSON.stringify(file.partition)).values()];
+  return [...Map.groupBy(wholePieces(files), ({ file }) => JSON.stringify(file.partition)).values()];
 }
 
 export function splitFiles(files: readonly InspectedFile[], by: SplitOptions['by'], wanted: number): Unit[] {

@@ -1,4 +1,3 @@
-import { groupBy } from '../../../group-by.ts';
 import type { TableName } from '../../../schema/table.ts';
 import type { Row } from '../../sql/session.ts';
 import { quoteList } from '../names.ts';
@@ -29,7 +28,7 @@ export async function lookUp<R>(
   const rowOf = (values: Row): R =>
     Object.fromEntries(selected.map((column, at) => [column, values[at] ?? undefined])) as R;
   const found = new Map<string | undefined, Map<unknown, R[]>>();
-  for (const [owner, own] of groupBy(objects, ({ schema }) => schema)) {
+  for (const [owner, own] of Map.groupBy(objects, ({ schema }) => schema)) {
     const names = [...new Set(own.map(({ name }) => name))];
     const binds = names.length > MOST_NAMED ? [] : names;
     const named = binds.length > 0 && `${nameColumn} IN (${binds.map((_, at) => `:${at + 2}`).join(', ')})`;
@@ -38,7 +37,7 @@ export async function lookUp<R>(
     const rows = (await session.query(sql, [owner ?? null, ...binds])).map(rowOf);
     found.set(
       owner,
-      groupBy(rows, (row) => row[nameColumn as keyof R]),
+      Map.groupBy(rows, (row) => row[nameColumn as keyof R]),
     );
   }
   return ({ schema, name }) => found.get(schema)?.get(name) ?? [];

@@ -1,4 +1,3 @@
-import { groupBy } from '../../../group-by.ts';
 import { filtered } from '../../sql/source/ask.ts';
 import type { ReadSlice, Relation } from '../../sql/source/engine.ts';
 import { queryAll } from '../catalog/query.ts';
@@ -20,7 +19,7 @@ function limitsOf({ visible }: Exported): { xmin: bigint; xmax: bigint } {
 function passesOf(read: readonly ReadSlice[]): ReadSlice[][] {
   const passOf = (slice: ReadSlice): unknown =>
     slice.condition?.startsWith('ctid ') ? slice : slice.leaf && leafOf(slice.leaf).oid;
-  return [...groupBy(read, passOf).values()];
+  return [...Map.groupBy(read, passOf).values()];
 }
 
 function passSql(relation: Relation, slices: readonly ReadSlice[], bounds: readonly string[], written: string): string {

@@ -1,4 +1,3 @@
-import { groupBy } from '../../../group-by.ts';
 import { showName } from '../../../schema/name-pattern.ts';
 import type { TableName } from '../../../schema/table.ts';
 import type { ExistingTable, Link, Privilege, SchemaFacts, Suspendable } from '../../sql/target/engine.ts';
@@ -158,8 +157,8 @@ export async function inspect(
   ]);
   const facts = new Map(factsRows.map((row) => [row.oid, row]));
   const links = children.flatMap(linksOf);
-  const from = groupBy(links, ({ child }) => showName(child));
-  const to = groupBy(links, ({ key }) => showName(key.parent));
+  const from = Map.groupBy(links, ({ child }) => showName(child));
+  const to = Map.groupBy(links, ({ key }) => showName(key.parent));
   return tables.map((table) => {
     if (!table) return undefined;
     const own = facts.get(table.oid)!;

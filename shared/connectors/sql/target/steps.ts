@@ -31,9 +31,7 @@ function stepOf(tables: readonly Filled[], pieces: Piece[]): Step[] {
 }
 
 function groupsOf(tables: readonly Filled[]): Filled[][] {
-  const groups = new Map(tables.map(({ table }) => [table.group, [] as Filled[]]));
-  for (const filled of tables) groups.get(filled.table.group)!.push(filled);
-  return [...groups.values()];
+  return [...Map.groupBy(tables, ({ table }) => table.group).values()];
 }
 
 /** Each large table alone, and the small ones in batches. */

@@ -9,7 +9,7 @@ export function withIdentities(request: WritePlanRequest): WritePlanRequest {
   for (const { source } of request.tables.filter(({ keysOnly }) => !keysOnly)) {
     const counters = source.columns.filter(({ sequence, identity }) => sequence ?? identity);
     for (const shown of counters.flatMap(({ sequence }) => (sequence ? showName(sequence) : []))) {
-      users.set(shown, [...(users.get(shown) ?? []), counters]);
+      users.getOrInsert(shown, []).push(counters);
     }
   }
   const isWhole = ({ type }: Column): boolean => type.kind === 'integer' || (type.kind === 'decimal' && !type.scale);
