@@ -9,6 +9,12 @@ import { tempFolder } from './folder.ts';
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const CLI = join(ROOT, 'dist/barge.js');
 
+const CLEAN_ENV = {
+  PATH: process.env.PATH,
+  AWS_EC2_METADATA_DISABLED: 'true',
+  NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE,
+};
+
 export interface BargeOptions {
   env?: Record<string, string | undefined>;
   /** BARGE_HOME. Pass an earlier result's to see its runs; the default is a new folder. */
@@ -48,7 +54,7 @@ export function startBarge(args: string[], { env, home = tempFolder(), cwd = tem
   requireFreshBuild();
   const child = spawn(process.execPath, [CLI, ...args], {
     cwd,
-    env: { PATH: process.env.PATH, HOME: home, BARGE_HOME: home, AWS_EC2_METADATA_DISABLED: 'true', ...env },
+    env: { ...CLEAN_ENV, HOME: home, BARGE_HOME: home, ...env },
   });
   child.once('exit', killAtExit(child.pid!, 'SIGKILL'));
   child.stdin.on('error', () => {}).end(input);

@@ -14,7 +14,7 @@ const INVALID_ON_PURPOSE = '/* invalid on purpose */';
 async function refusalsAmong(statements: string[]): Promise<string[]> {
   if (statements.length === 0) return [];
   const script = fileURLToPath(new URL('check.ts', import.meta.url));
-  const checking = promisify(execFile)(process.execPath, [...process.execArgv, '--max-old-space-size=4096', script]);
+  const checking = promisify(execFile)(process.execPath, ['--max-old-space-size=4096', script]);
   checking.child.stdin!.end(JSON.stringify(statements));
   return JSON.parse((await checking).stdout) as string[];
 }
