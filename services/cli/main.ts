@@ -175,6 +175,15 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+// npm only warns of an old Node, on which a run would fail half-way.
+barge.hook('preAction', () => {
+  const least = Number(manifest.engines.node.replace('>=', ''));
+  if (Number.parseInt(process.versions.node, 10) >= least) return;
+  barge
+    .showHelpAfterError(false)
+    .error(`error: Barge needs Node ${least} or later, and this is ${process.versions.node}.`);
+});
+
 try {
   await barge.parseAsync();
 } catch (error) {

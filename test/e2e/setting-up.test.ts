@@ -106,3 +106,10 @@ test('a copy activity is imported, and copies the rows between its bounds', asyn
     '3,4,5,6,7,8,9,10007',
   );
 });
+
+test('a Node that is too old is named before anything starts', async () => {
+  const older = join(tempFolder(), 'older.cjs');
+  writeFileSync(older, `Object.defineProperty(process.versions, 'node', { value: '24.1.0' })`);
+  const { status, stderr } = await barge(['status'], { env: { NODE_OPTIONS: `--require "${older}"` } });
+  expect([status, stderr]).toEqual([2, 'error: Barge needs Node 26 or later, and this is 24.1.0.\n']);
+});
