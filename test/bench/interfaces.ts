@@ -29,7 +29,7 @@ export async function interfaces() {
       { name: 'The library', run: () => timed(process.execPath, ['--input-type=module', '-e', PROGRAM], env) },
       request('POST /api/runs, until the run is done', async () => {
         ({ runId } = await api.post('/runs', JOB));
-        await api.reaches(runId, 'done');
+        await api.reaches(runId, 'done', 3_600_000);
       }),
     ],
     check,

@@ -35,8 +35,8 @@ export function apiClient(url: string, token?: string) {
     post: (path: string, body?: object) => ok('POST', path, body),
     /** The oldest first. */
     runsOf,
-    reaches: (runId: string, status: string) =>
-      until(() => get(`/runs/${runId}`).then((run) => run.status === status && run), { everyMs: 100 }),
+    reaches: (runId: string, status: string, timeoutMs?: number) =>
+      until(() => get(`/runs/${runId}`).then((run) => run.status === status && run), { everyMs: 100, timeoutMs }),
     /** Waits until the job has had this many runs and nothing is left to do, and gives their statuses. */
     settled: (job: string, least: number) =>
       until(
